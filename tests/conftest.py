@@ -1,0 +1,36 @@
+"""Fixtures that every test file may use."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real public corpora, which are not part of the project."""
+    folder = os.environ.get("TWEETETL_TEST_DATA")
+    if not folder:
+        pytest.skip("TWEETETL_TEST_DATA does not name the folder of real corpora")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `tweetetl ARGS...` in tmp_path. Unless `fails`, it must succeed; never a traceback."""
+
+    def run(*args, stdin=b"", fails=False):
+        command = [sys.executable, "-m", "tweetetl", *map(str, args)]
+        done = subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True)
+        done.out, done.err = done.stdout.decode(errors="replace"), done.stderr.decode()
+        assert "Traceback" not in done.err, done.err
+        assert (done.returncode != 0) == fails, done.err
+        return done
+
+    return run
