@@ -1,0 +1,24 @@
+"""Array types, and lists of varying length stored end to end in one array."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+
+
+def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Unroll ranges: for each element of each range, the range's number and the element."""
+    group = np.repeat(np.arange(len(counts)), counts)
+    before = np.cumsum(counts) - counts
+    return group, np.arange(len(group)) + (starts - before).take(group)
+
+
+def runs(group: Ints) -> tuple[Ints, Ints]:
+    """The start and the length of each run of equal values."""
+    first = np.ones(len(group) + 1, bool)
+    np.not_equal(group[1:], group[:-1], out=first[1:-1])
+    edges = np.flatnonzero(first)
+    return edges[:-1], edges[1:] - edges[:-1]

@@ -1,0 +1,75 @@
+"""The world's countries, with the United Kingdom as its four nations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from . import store
+from .arrays import Floats, Ints, spread
+from .raster import Raster
+from .sphere import answer_valid, as_points
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+# Vertices are whole numbers of 0.00001 degree, about a metre.
+VERTEX_SCALE = 100_000
+
+
+class Outlines(NamedTuple):
+    """Polygons' edges, filed by country and degree of latitude, so a ray meets only a few.
+
+    Shapely would give the same answers, but importing it takes longer than a whole lookup.
+    """
+
+    y: Ints
+    x: Ints
+    # Edge n runs from vertex n to vertex n + 1.
+    edges: Ints
+    # Country c's band b has number first_band[c] + b, and band_starts[number] is its first edge.
+    first_band: Ints
+    band_starts: Ints
+
+    def decide(self, lat: Floats, lon: Floats, point: Ints, country: Ints) -> Ints:
+        lat, lon = lat.take(point), lon.take(point)
+        # The map's own rim belongs to the polygons that end on it.
+        lat, lon = lat.clip(-90 + 1e-9, 90 - 1e-9), lon.clip(-180 + 1e-9, 180 - 1e-9)
+        band = self.first_band.take(country) + (lat + 90).astype(np.intp)
+        starts = self.band_starts.take(band)
+        pair, position = spread(starts, self.band_starts.take(band + 1) - starts)
+        edge = self.edges.take(position).astype(np.intp)
+        y = lat.take(pair) * VERTEX_SCALE
+        level = np.flatnonzero((self.y.take(edge) > y) != (self.y.take(edge + 1) > y))
+        pair, edge, y = pair.take(level), edge.take(level), y.take(level)
+        y0, x0 = self.y.take(edge), self.x.take(edge)
+        x = x0 + (y - y0) * (self.x.take(edge + 1) - x0) / (self.y.take(edge + 1) - y0)
+        crossings = np.bincount(pair[x > lon.take(pair) * VERTEX_SCALE], minlength=len(point))
+        inside = np.flatnonzero(crossings & 1)
+        found = np.full(point[-1] + 1, -1)
+        np.maximum.at(found, point.take(inside), country.take(inside))
+        return found
+
+
+class Countries:
+    """`names` and ISO 3166-1 `codes`, one for each country. Get it from `countries()`."""
+
+    def __init__(self, document: dict[str, Any], arrays: dict[str, Any]) -> None:
+        self.names: tuple[str, ...] = tuple(document["names"])
+        self.codes: tuple[str, ...] = tuple(document["codes"])
+        # Folded name or code -> the region's own name, and the countries in it.
+        self.regions: dict[str, tuple[str, list[int]]] = document["regions"]
+        self._outlines = Outlines(**store.take(arrays, "outline_"))
+        self._raster = Raster(**store.take(arrays, "raster_"))
+
+    def locate(self, lat: ArrayLike, lon: ArrayLike) -> Ints:
+        """Each point's position in `names`, or -1 on the high seas and for impossible points."""
+        return answer_valid(self._find, *as_points(lat, lon))
+
+    def _find(self, lat: Floats, lon: Floats) -> Ints:
+        return self._raster.find(lat, lon, self._outlines.decide)
+
+
+def countries() -> Countries:
+    return store.shipped("countries", Countries)

@@ -1,0 +1,174 @@
+"""Places made of circles, and the lookup from points to places."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from . import store
+from .arrays import Floats, Ints
+from .circles import Circles
+from .errors import GazetteerError
+from .raster import Raster
+from .sphere import CHUNK, answer_valid, arc_km, as_points, on_earth, to_vectors
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from .table import Columns
+
+SHIPPED = {
+    "england": "England's cities, fitted to their built-up areas",
+    "england-towns": "England's cities and the major towns of England and Wales",
+    "world": "Places of 15,000 people or more, with radii from their populations",
+}
+# Building an index for a user's table should not take longer than the lookups that it saves.
+EFFORT = 100_000
+
+
+class Places(NamedTuple):
+    labels: tuple[str, ...]
+    names: tuple[str, ...]
+    states: tuple[str, ...]
+    countries: tuple[str, ...]
+    # Unlike the rest, one for each circle.
+    districts: tuple[str, ...]
+    lat: Floats
+    lon: Floats
+    population: Floats
+
+
+class Match:
+    """For each point, its place's `index` or -1, and `distance_km` to that centre or NaN."""
+
+    def __init__(self, index: Ints, distance_km: Floats) -> None:
+        self.index = index
+        self.distance_km = distance_km
+
+    def __repr__(self) -> str:
+        return f"Match(index={self.index!r}, distance_km={self.distance_km!r})"
+
+
+class Gazetteer:
+    """An immutable set of places. Get one from `load` or `Gazetteer.from_columns`.
+
+    `labels`, `names`, `states`, `countries`, `lat`, `lon` and `population` have one entry for
+    each place. Labels are unique, and `lat` and `lon` are the centres.
+    """
+
+    def __init__(
+        self,
+        places: Places,
+        circles: Circles,
+        raster: Raster | None = None,
+        default_region: str | None = None,
+    ) -> None:
+        # The shipped gazetteers are shared by all callers.
+        for array in (places.lat, places.lon, places.population, *circles):
+            array.flags.writeable = False
+        self._places, self._raster = places, raster
+        self.circles = circles
+        self.default_region = default_region
+        self.labels, self.names = places.labels, places.names
+        self.states, self.countries = places.states, places.countries
+        self.districts = places.districts
+        self.lat, self.lon = places.lat, places.lon
+        self.population = None if np.isnan(places.population).all() else places.population
+
+    @classmethod
+    def from_columns(cls, columns: Columns) -> Gazetteer:
+        """One circle a row: name, lat, lon and radius_km, as numbers or as text.
+
+        Optional: state, country, population, district, centre_lat and centre_lon. Rows that share
+        a name, state and country are one place if they give the same centre or, giving none, if
+        their circles come within 10 km of each other.
+        """
+        from .places import assemble
+        from .table import Table
+
+        return cls(*assemble(Table(columns).valid()))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<Gazetteer of {len(self):,} places in {len(self.circles.owner):,} circles>"
+
+    def lookup(self, lat: ArrayLike, lon: ArrayLike, nearest_km: float = 0.0) -> Match:
+        """The place that holds each point or, failing that, the nearest within `nearest_km`.
+
+        `nearest_km` is measured to a place's edge, and may be infinite.
+        """
+        if not isinstance(nearest_km, int | float | np.number) or not nearest_km >= 0:
+            raise GazetteerError(f"the nearest distance must be 0 km or more, not {nearest_km!r}")
+        lat, lon = as_points(lat, lon)
+        index = answer_valid(self._find, lat, lon)
+        if nearest_km:
+            from .nearby import nearest
+
+            circles = self.circles
+            rural = np.flatnonzero((index < 0) & on_earth(lat, lon))
+            points = to_vectors(lat[rural], lon[rural])
+            centres = to_vectors(circles.lat, circles.lon)
+            circle = nearest(points, centres, circles.radius_km, float(nearest_km))
+            index[rural] = np.where(circle < 0, -1, circles.owner[circle])
+        return Match(index, self._distances(lat, lon, index))
+
+    def _find(self, lat: Floats, lon: Floats) -> Ints:
+        # Threads that race here build equal rasters, which is cheaper than an unpicklable lock.
+        if self._raster is None:
+            from .rasterise import rasterise
+
+            self._raster = rasterise(self.circles, EFFORT)
+        return self._raster.find(lat, lon, self.circles.decide)
+
+    def _distances(self, lat: Floats, lon: Floats, index: Ints) -> Floats:
+        distance = np.empty(len(index))
+        for start in range(0, len(index), CHUNK):
+            y, x, place, out = (a[start : start + CHUNK] for a in (lat, lon, index, distance))
+            hit = np.flatnonzero(place >= 0)
+            place = place.take(hit)
+            out[:] = np.nan
+            out[hit] = arc_km(y.take(hit), x.take(hit), self.lat.take(place), self.lon.take(place))
+        return distance
+
+
+def load(source: str | os.PathLike[str] = "england") -> Gazetteer:
+    """A shipped gazetteer by name, or a table in a plain UTF-8 CSV file."""
+    if isinstance(source, str) and source.lower() in SHIPPED:
+        return store.shipped(source.lower(), _unpack)
+    if not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110
+        raise GazetteerError(f"no gazetteer {str(source)!r}: use {', '.join(SHIPPED)} or a file")
+    from .table import read_csv
+
+    try:
+        return Gazetteer.from_columns(read_csv(Path(source)))
+    except GazetteerError as error:
+        raise GazetteerError(f"{source}: {error}") from None
+
+
+def ship(gazetteer: Gazetteer, name: str, default_region: str | None, effort: int) -> None:
+    """Write a gazetteer, with its raster, where `load` finds it."""
+    from .rasterise import rasterise
+
+    places = gazetteer._places._asdict()
+    texts = {key: places.pop(key) for key in list(places) if isinstance(places[key], tuple)}
+    arrays = {
+        **store.put(places, "place_"),
+        **store.put(gazetteer.circles._asdict(), "circle_"),
+        **store.put(rasterise(gazetteer.circles, effort)._asdict(), "raster_"),
+    }
+    store.write(name, {"texts": texts, "default_region": default_region}, arrays)
+
+
+def _unpack(document: dict[str, Any], arrays: dict[str, Any]) -> Gazetteer:
+    texts = {key: tuple(values) for key, values in document["texts"].items()}
+    return Gazetteer(
+        Places(**(texts | store.take(arrays, "place_"))),
+        Circles(**store.take(arrays, "circle_")),
+        Raster(**store.take(arrays, "raster_")),
+        document["default_region"],
+    )

@@ -1,0 +1,142 @@
+"""Build a raster by quartering the globe both ways, again and again, where shapes have edges."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints, runs
+from .raster import UNITS_PER_DEGREE, Raster
+
+ROOT_SHIFT = 29
+FINEST_SHIFT = 5
+MAX_TOP_CELLS = 1 << 20
+MAX_PAIRS_AT_ONCE = 1 << 16
+CROWD = 4
+
+
+class Shapes(Protocol):
+    @property
+    def owner(self) -> Ints: ...
+
+    @property
+    def size_degrees(self) -> Floats:
+        """Cells smaller than this do little to tell a shape from its neighbours."""
+
+    def cover(
+        self, lat: Floats, lon: Floats, half: float, shape: Ints, cell: Ints
+    ) -> tuple[Bools, Bools]:
+        """For pairs of a cell and a shape: may the shape win there, and does it fill the cell?
+
+        A cell reaches `half` degrees each way from (lat, lon). Its pairs are adjacent.
+        """
+
+
+class _Cells(NamedTuple):
+    """The undecided cells of one level, and their candidate shapes, stored end to end."""
+
+    slot: Ints
+    row: Ints
+    col: Ints
+    count: Ints
+    shape: Ints
+
+    def where(self, keep: Bools) -> "_Cells":
+        shape = self.shape[np.repeat(keep, self.count)]
+        return _Cells(self.slot[keep], self.row[keep], self.col[keep], self.count[keep], shape)
+
+
+def rasterise(shapes: Shapes, effort: int) -> Raster:
+    """Refine every edge until a level takes over `effort` tests, and then only crowded cells."""
+    owners, total = int(shapes.owner.max()) + 1, len(shapes.owner)
+    zero = np.zeros(1, np.intp)
+    cells = _Cells(zero, zero, zero, np.array([total]), np.arange(total))
+    levels: list[Ints] = []
+    shortlists = _Shortlists(total)
+    blocks, shift, thorough = 0, ROOT_SHIFT, True
+    while len(cells.slot):
+        blocks += len(cells.slot)
+        shift -= 2
+        values, cells = _split(shapes, cells, shift)
+        thorough = thorough and 16 * len(cells.shape) <= effort
+        deeper = (thorough | _crowded(shapes, cells, shift)) & (shift > FINEST_SHIFT)
+        last, cells = cells.where(~deeper), cells.where(deeper)
+        values[last.slot] = -2 - shortlists.add(last)
+        values[cells.slot] = owners + blocks + np.arange(len(cells.slot))
+        levels.append(values.reshape(-1, 4, 4))
+    top, frame, rest = _flatten(levels, owners)
+    small = max(owners + len(rest), len(shortlists.numbers) + 2) < 2**15
+    dtype = np.int16 if small else np.int32
+    return Raster(top.astype(dtype), frame, rest.astype(dtype), *shortlists.arrays())
+
+
+def _split(shapes: Shapes, parents: _Cells, shift: int) -> tuple[Ints, _Cells]:
+    """The values of the parents' 16 children each, and the children that are still undecided."""
+    size, count = (1 << shift) / UNITS_PER_DEGREE, len(parents.slot)
+    values = np.full(16 * count, -1, np.int32)
+    parent = np.repeat(np.arange(count), parents.count)
+    parts = []
+    for children in np.split(np.arange(16), 1 if 16 * len(parent) <= MAX_PAIRS_AT_ONCE else 16):
+        child = children[:, None]
+        slot = (16 * parent + child).ravel()
+        row = (4 * parents.row[parent] + child // 4).ravel()
+        col = (4 * parents.col[parent] + child % 4).ravel()
+        shape = np.tile(parents.shape, len(children))
+        real = np.flatnonzero((row * size <= 180) & (col * size <= 360))
+        lat, lon = (row[real] + 0.5) * size - 90, (col[real] + 0.5) * size - 180
+        may_win, fills = shapes.cover(lat, lon, size / 2, shape[real], slot[real])
+        kept = real[may_win]
+        starts, counts = runs(slot[kept])
+        first, owner = kept[starts], shapes.owner[shape[kept]]
+        alone = np.minimum.reduceat(owner, starts) == np.maximum.reduceat(owner, starts)
+        decided = alone & np.logical_or.reduceat(fills[may_win], starts)
+        values[slot[first[decided]]] = owner[starts[decided]]
+        parts.append(
+            _Cells(slot[first], row[first], col[first], counts, shape[kept]).where(~decided)
+        )
+    return values, _Cells(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _crowded(shapes: Shapes, cells: _Cells, shift: int) -> Bools:
+    starts = np.cumsum(cells.count) - cells.count
+    typical = np.add.reduceat(shapes.size_degrees[cells.shape], starts) / cells.count
+    crowded: Bools = (cells.count > CROWD) & ((1 << shift) / UNITS_PER_DEGREE > typical)
+    return crowded
+
+
+class _Shortlists:
+    """Cells along one edge have the same candidates, so each list is stored once."""
+
+    def __init__(self, shapes: int) -> None:
+        self.numbers: dict[bytes, int] = {}
+        self._dtype = np.dtype(np.int16 if shapes < 2**15 else np.int32)
+
+    def add(self, cells: _Cells) -> Ints:
+        packed, numbers = cells.shape.astype(self._dtype).tobytes(), self.numbers
+        ends = (np.cumsum(cells.count) * self._dtype.itemsize).tolist()
+        lists = (packed[start:end] for start, end in zip([0, *ends], ends, strict=False))
+        return np.array([numbers.setdefault(each, len(numbers)) for each in lists], np.intp)
+
+    def arrays(self) -> tuple[Ints, Ints]:
+        starts = np.cumsum([0, *map(len, self.numbers)]) // self._dtype.itemsize
+        return starts.astype(np.int32), np.frombuffer(b"".join(self.numbers), self._dtype)
+
+
+def _flatten(levels: list[Ints], owners: int) -> tuple[Ints, Ints, Ints]:
+    """Merge the upper levels into one grid, cropped to the shapes, so that lookups skip them."""
+    top = np.array([[owners]], np.int32)
+    row = col = merged = 0
+    shift = ROOT_SHIFT
+    while levels and 16 * top.size <= MAX_TOP_CELLS:
+        level = levels.pop(0)
+        finer = top.repeat(4, axis=0).repeat(4, axis=1)
+        y, x = np.nonzero(top >= owners)
+        finer.reshape(len(top), 4, -1, 4)[y, :, x, :] = level[top[y, x] - owners - merged]
+        rows, cols = (np.flatnonzero((finer != -1).any(axis=axis)) for axis in (1, 0))
+        top = finer[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1]
+        row, col, shift = 4 * row + rows[0], 4 * col + cols[0], shift - 2
+        merged += len(level)
+    top = np.pad(top, 1, constant_values=-1)
+    rest = np.concatenate([np.empty((0, 4, 4), np.int32), *levels])
+    for values in (top, rest):
+        values[values >= owners] -= merged
+    return top, np.array([row - 1, col - 1, shift, owners]), rest

@@ -1,0 +1,89 @@
+"""Distances and directions on a spherical Earth."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .errors import GazetteerError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+# The mean radius, as in geopy's great_circle.
+EARTH_RADIUS_KM = 6371.009
+HALF_WAY_ROUND_KM = np.pi * EARTH_RADIUS_KM
+RADIANS = np.pi / 180
+KM_PER_DEGREE = EARTH_RADIUS_KM * RADIANS
+# Added to every bound that rules a circle in or out, so that rounding never does.
+SLACK_KM = 0.001
+# Temporaries of this many points stay in the processor's cache.
+CHUNK = 1 << 15
+
+
+def haversine_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
+    """Great-circle distance between points in degrees. The arguments broadcast."""
+    try:
+        arrays = [np.asarray(values, np.float64) for values in (lat1, lon1, lat2, lon2)]
+        with np.errstate(invalid="ignore"):
+            return arc_km(*arrays)
+    except (TypeError, ValueError) as error:
+        raise GazetteerError(f"coordinates must be numbers of matching shapes: {error}") from None
+
+
+def arc_km(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
+    north = np.sin((lat2 - lat1) * (RADIANS / 2))
+    east = np.sin((lon2 - lon1) * (RADIANS / 2))
+    squared = north * north + np.cos(lat1 * RADIANS) * np.cos(lat2 * RADIANS) * east * east
+    return chord_to_km(np.sqrt(np.abs(squared)))
+
+
+def chord_to_km(half_chord: Floats) -> Floats:
+    distance: Floats = np.arcsin(np.minimum(half_chord, 1.0)) * (2 * EARTH_RADIUS_KM)
+    return distance
+
+
+def to_vectors(lat: Floats, lon: Floats) -> Floats:
+    """Unit vectors, with x, y and z along the first axis."""
+    phi, lam = lat * RADIANS, lon * RADIANS
+    return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)])
+
+
+def to_degrees(vectors: Floats) -> tuple[Floats, Floats]:
+    x, y, z = vectors
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def as_points(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
+    """Two flat float64 arrays of one length. A scalar is one point."""
+    try:
+        lats, lons = (np.atleast_1d(np.asarray(values, np.float64)) for values in (lat, lon))
+    except (TypeError, ValueError) as error:
+        raise GazetteerError(f"latitudes and longitudes must be numbers: {error}") from None
+    if lats.ndim != 1 or lats.shape != lons.shape:
+        raise GazetteerError(
+            "latitudes and longitudes must be flat and of one length, "
+            f"not of shapes {lats.shape} and {lons.shape}"
+        )
+    return lats, lons
+
+
+def on_earth(lat: Floats, lon: Floats) -> Bools:
+    return (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
+
+
+def answer_valid(find: Callable[[Floats, Floats], Ints], lat: Floats, lon: Floats) -> Ints:
+    """Apply `find` to the points that are on Earth, a chunk at a time. The others get -1."""
+    found = np.empty(len(lat), np.intp)
+    for start in range(0, len(lat), CHUNK):
+        y, x, out = (values[start : start + CHUNK] for values in (lat, lon, found))
+        if y.min() >= -90 and y.max() <= 90 and x.min() >= -180 and x.max() <= 180:
+            out[:] = find(y, x)
+        else:
+            valid = np.flatnonzero(on_earth(y, x))
+            out[:] = -1
+            out[valid] = find(y[valid], x[valid])
+    return found
