@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import tweetetl
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -34,3 +36,24 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    """An invented export of 3,000 rows."""
+    path = tmp_path_factory.mktemp("export") / "export.csv"
+    tweetetl.sample(path, rows=3000, seed=1)
+    return path
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a file in tmp_path, exactly as given."""
+
+    def write(content, name="tweets.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -1,0 +1,28 @@
+"""Give results back as the caller's kind of table, with the counts attached."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from ..formats.columnar import pack
+from ..formats.reading import Data
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame: TypeAlias = "pd.DataFrame | pa.Table"
+
+
+def like(data: Data, table: pa.Table, manifest: dict[str, Any] | None = None) -> Frame:
+    """An Arrow table for an Arrow table; otherwise a DataFrame."""
+    if isinstance(data, pa.Table):
+        return table.replace_schema_metadata(manifest and pack(manifest))
+    import pandas as pd
+
+    # As Python lists, tags would cost more to convert than the whole job takes.
+    frame = table.to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_list(kind) else None
+    )
+    if manifest:
+        frame.attrs["tweetetl"] = manifest
+    return frame

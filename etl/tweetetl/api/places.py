@@ -1,0 +1,78 @@
+"""Open gazetteers and regions by whatever a user calls them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tweetetl_gazetteer import SHIPPED, Gazetteer, GazetteerError, Region, load, load_region
+
+from ..errors import TweetetlError
+from ..formats import values
+from ..formats.columns import TWEETS, match
+from ..formats.reading import Data, PathLike, read_table
+
+GazetteerLike: TypeAlias = "Gazetteer | Data"
+RegionLike = Region | PathLike
+
+_NUMBERS = {
+    "lat": f"{TWEETS['lat']} centroidlat",
+    "lon": f"{TWEETS['lon']} centroidlon",
+    "radius_km": "radiuskm radius",
+    "area_km2": "areakm2 area",
+    "population": "population pop",
+}
+_COLUMNS = {"name": "name city town place placename", **_NUMBERS}
+
+
+@contextmanager
+def gazetteer_errors(name: object = None) -> Iterator[None]:
+    try:
+        yield
+    except GazetteerError as error:
+        raise TweetetlError(f"{name}: {error}" if name else str(error)) from error
+
+
+def place_columns(data: Data) -> dict[str, list[Any]]:
+    """A table of places, saved in any way that a file of tweets may be."""
+    table = read_table(data, _COLUMNS)
+    roles = {name: role for role, name in match(table.column_names, _COLUMNS).items()}
+    columns = {}
+    for name, chunks in zip(table.column_names, table.columns, strict=True):
+        role, cells = roles.get(name, name.lower()), values.labels(chunks.combine_chunks())
+        numbers, unreadable = values.numbers(cells)
+        numeric = (
+            role != "name" and not unreadable.any() and role.endswith((*_NUMBERS, "_lat", "_lon"))
+        )
+        columns[role] = (
+            numbers.tolist()
+            if numeric and not cells.null_count
+            else cells.fill_null("").to_pylist()
+        )
+    return columns
+
+
+def shipped_name(gazetteer: GazetteerLike) -> str | None:
+    return (
+        gazetteer.lower() if isinstance(gazetteer, str) and gazetteer.lower() in SHIPPED else None
+    )
+
+
+def open_gazetteer(gazetteer: GazetteerLike) -> Gazetteer:
+    if isinstance(gazetteer, Gazetteer):
+        return gazetteer
+    if name := shipped_name(gazetteer):
+        return load(name)
+    path = gazetteer if isinstance(gazetteer, str | os.PathLike) else None
+    if path is not None and not Path(path).exists():
+        raise TweetetlError(f"--gazetteer takes {', '.join(SHIPPED)} or a file; {path} is not one.")
+    with gazetteer_errors(path):
+        return Gazetteer.from_columns(place_columns(gazetteer))
+
+
+def open_region(region: RegionLike) -> Region | None:
+    if not isinstance(region, str | os.PathLike):
+        return region
+    with gazetteer_errors():
+        return None if str(region).lower() == "any" else load_region(region)

@@ -1,0 +1,123 @@
+"""Turn the options of each command into the steps that a runner applies."""
+
+import math
+import os
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import pyarrow as pa
+
+from ..errors import TweetetlError
+from ..formats.decoding import read_text
+from ..stages import stopwords as stoplists
+from ..stages.base import Step
+from ..stages.clean import Clean
+from ..stages.filter import Filter
+from ..stages.geocode import Geocode
+from ..stages.language import Languages
+from ..stages.quotas import SAME_TEXT, caps
+from ..stages.split import Split
+from .places import GazetteerLike, RegionLike, open_gazetteer, open_region
+
+When = str | date | None
+Stopwords = str | os.PathLike[str] | Iterable[str] | None
+
+
+def _instant(when: When, flag: str, end: bool = False) -> datetime | None:
+    """With `end`, the first instant after it, so that a bare date stands for the whole day."""
+    if when is None:
+        return None
+    written = str(when).strip()
+    try:
+        instant = datetime.fromisoformat(written)
+    except ValueError:
+        raise TweetetlError(f"{flag} takes a date such as 2016-04-14, not {written!r}.") from None
+    if end:
+        instant += timedelta(days=1) if len(written) <= 10 else timedelta(microseconds=1)
+    return instant if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
+def filtering(
+    lang: str = "any",
+    region: RegionLike = "any",
+    keep_undetermined: bool = False,
+    points_only: bool = False,
+    drop_retweets: bool = False,
+    since: When = None,
+    until: When = None,
+    max_per_user: int | None = None,
+    max_per_template: int | None = None,
+) -> list[Step]:
+    area = open_region(region)
+    start, stop = _instant(since, "--since"), _instant(until, "--until", end=True)
+    settings = {
+        "lang": lang,
+        "region": area.name if area else "any",
+        "keep_undetermined": keep_undetermined,
+        "points_only": points_only,
+        "drop_retweets": drop_retweets,
+        "since": since and str(since),
+        "until": until and str(until),
+        "max_per_user": max_per_user,
+        "max_per_template": max_per_template,
+    }
+    languages = Languages.parse(lang, keep_undetermined)
+    stage = Filter(languages, area, points_only, drop_retweets, start, stop, settings)
+    return [stage, *caps(max_per_user, max_per_template)]
+
+
+def geocoding(
+    gazetteer: GazetteerLike,
+    region: RegionLike | None,
+    nearest: float,
+    points_only: bool,
+    keep_all: bool = False,
+) -> list[Step]:
+    if not 0 <= nearest < math.inf:
+        raise TweetetlError(f"--nearest is a distance in km, 0 or more; not {nearest}.")
+    places = open_gazetteer(gazetteer)
+    area = open_region(region or places.default_region or "any")
+    settings = {
+        "gazetteer": os.fspath(gazetteer) if isinstance(gazetteer, str | os.PathLike) else "custom",
+        "region": area.name if area else "any",
+        "nearest": nearest,
+        "points_only": points_only,
+        "keep_all": keep_all,
+    }
+    return [Geocode(places, area, nearest, points_only, keep_all, settings)]
+
+
+def stop_list(stopwords: Stopwords) -> tuple[pa.Array, str | list[str]]:
+    """The normalised words, and how a manifest or a model records them."""
+    if stopwords is None or (isinstance(stopwords, str) and stopwords.lower() == "none"):
+        return stoplists.normalise([]), "none"
+    if isinstance(stopwords, str) and stopwords.lower() == "english":
+        return stoplists.english(), "english"
+    if isinstance(stopwords, str | os.PathLike):
+        if not Path(stopwords).is_file():
+            raise TweetetlError(
+                f"--stopwords takes english, none or a file; {stopwords} is not one."
+            )
+        stopwords = [
+            line for line in read_text(stopwords).splitlines() if not line.startswith("# ")
+        ]
+    words = stoplists.normalise(stopwords)
+    return words, sorted(words.to_pylist())
+
+
+def cleaning(
+    lang: str, stopwords: Stopwords, keep_undetermined: bool, keep_all: bool = False
+) -> list[Step]:
+    words, recorded = stop_list(stopwords)
+    settings = {
+        "lang": lang,
+        "stopwords": recorded,
+        "keep_undetermined": keep_undetermined,
+        "keep_all": keep_all,
+    }
+    return [Clean(Languages.parse(lang, keep_undetermined), words, keep_all, settings)]
+
+
+def splitting(split: Split) -> list[Step]:
+    return [split] if split.keep_duplicates else [split, SAME_TEXT]

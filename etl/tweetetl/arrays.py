@@ -1,0 +1,143 @@
+"""Whole-array primitives on the bytes behind Arrow strings, so that Python never sees a row."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Keys = NDArray[np.uint64]
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK = 32
+_CHUNK_MASKS = (np.tri(_CHUNK + 1, _CHUNK, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
+
+
+def flags(mask: pa.Array) -> Flags:
+    """An Arrow mask as NumPy, with null as false."""
+    found: Flags = (mask.fill_null(False) if mask.null_count else mask).to_numpy(False)
+    return found
+
+
+def floats(column: pa.Array) -> Floats:
+    """An Arrow float column as NumPy, with null as NaN."""
+    found: Floats = column.to_numpy(zero_copy_only=False)
+    return found
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def bytes_of(strings: pa.Array) -> tuple[Bytes, Ints]:
+    """The bytes of all the strings, end to end, and where each string starts and stops."""
+    _, offsets, data = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, strings.offset * 4)
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def from_bytes(data: Bytes, bounds: Ints, kind: pa.DataType | None = None) -> pa.Array:
+    buffers = [None, pa.py_buffer(bounds.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(kind or pa.binary(), len(bounds) - 1, buffers)
+
+
+def runs(mask: Flags) -> tuple[Ints, Ints]:
+    """Where each run of true starts and stops. The mask must start and end with false."""
+    edges = np.flatnonzero(mask[1:] != mask[:-1]) + 1
+    return edges[::2], edges[1::2]
+
+
+def _pieces(data: Bytes, starts: Ints, stops: Ints) -> pa.Array:
+    """The data as gap, span, gap, span ... gap, without a copy."""
+    bounds = np.empty(2 * len(starts) + 2, np.int32)
+    bounds[0], bounds[1:-1:2], bounds[2:-1:2], bounds[-1] = 0, starts, stops, len(data)
+    return from_bytes(data, bounds)
+
+
+def cut(data: Bytes, starts: Ints, stops: Ints, missing: Flags | None = None) -> pa.Array:
+    """Ordered, disjoint spans of the data as a binary array."""
+    spans = np.arange(1, 2 * len(starts), 2, dtype=np.int32)
+    return _pieces(data, starts, stops).take(pa.array(spans, mask=missing))
+
+
+def rewrite(
+    data: Bytes, starts: Ints, stops: Ints, change: Callable[[pa.Array], pa.Array]
+) -> Bytes:
+    """The data with ordered, disjoint spans replaced by what `change` makes of them."""
+    count = len(starts)
+    if not count:
+        return data
+    pieces = _pieces(data, starts, stops)
+    order = np.arange(2 * count + 1, dtype=np.int32)
+    changed = change(pieces.take(order[1::2]))
+    order[1::2] = np.arange(2 * count + 1, 3 * count + 1)
+    return bytes_of(pa.concat_arrays([pieces, changed]).take(order))[0]
+
+
+def map_distinct(values: pa.Array, change: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:
+    """Apply a Python function once to each distinct value."""
+    coded = values.dictionary_encode()
+    return pa.array(map(change, coded.dictionary.to_pylist()), kind).take(coded.indices)
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """Each `range(start, start + count)`, end to end."""
+    stops = np.cumsum(counts)
+    found: Ints = np.repeat(starts - stops + counts, counts) + np.arange(counts.sum())
+    return found
+
+
+def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
+    """Which values are in the sorted array."""
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    found: Flags = ordered.take(np.searchsorted(ordered, values), mode="clip") == values
+    return found
+
+
+def scramble(keys: Keys) -> Keys:
+    """The SplitMix64 finaliser: every bit of a key affects every bit of the result."""
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))
+
+
+def combine(first: Keys, second: Keys | int) -> Keys:
+    return scramble(first * _GOLDEN + np.uint64(second))
+
+
+_LANES = scramble(np.arange(1, _CHUNK // 8 + 1, dtype=np.uint64)) | np.uint64(1)
+
+
+def hash_strings(strings: pa.Array) -> Keys:
+    """A 64-bit key for each string; 0 for a null or empty one.
+
+    Splits and model files depend on these keys, so they are the same on every machine, and must
+    stay the same in every release. Arrow has no such kernel.
+    """
+    if strings.null_count:
+        strings = strings.fill_null("")
+    data, bounds = bytes_of(strings)
+    if not len(data):
+        return np.zeros(len(strings), np.uint64)
+    lengths = np.diff(bounds)
+    counts = np.maximum((lengths + (_CHUNK - 1)) // _CHUNK, 1)
+    firsts = np.cumsum(counts) - counts
+    within = (np.arange(firsts[-1] + counts[-1]) - np.repeat(firsts, counts)) * _CHUNK
+    left = np.repeat(lengths, counts) - within
+    padded = np.concatenate([data, np.zeros(_CHUNK, np.uint8)])
+    windows: Any = np.ndarray(len(data) + 1, f"V{_CHUNK}", padded, strides=(1,))
+    words = windows[np.repeat(bounds[:-1], counts) + within].view(np.uint64).reshape(len(left), -1)
+    words &= _CHUNK_MASKS.take(left, axis=0, mode="clip")
+    # Without this, a change in a word's last byte would reach only the top byte of the sum.
+    words ^= words >> np.uint64(29)
+    words *= _GOLDEN
+    words ^= words >> np.uint64(32)
+    chunks = scramble(words @ _LANES + left.astype(np.uint64) * _GOLDEN)
+    keys: Keys = np.add.reduceat(chunks, firsts)
+    return keys

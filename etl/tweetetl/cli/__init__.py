@@ -1,0 +1,29 @@
+"""The command line. Commands import the library only when they run, so that help is instant."""
+
+import click
+
+from ..version import __version__
+from . import clean, filter, geocode, ingest, run, sample, split
+from .process import Commands, run_as_process
+
+_MODULES = [run, ingest, filter, geocode, clean, split, sample]
+
+
+@click.group(
+    cls=Commands,
+    commands=[module.command for module in _MODULES],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__)
+def tweetetl() -> None:
+    """Turn geotagged tweets into honest train/test splits and location models, offline.
+
+    \b
+    Example:
+      tweetetl run export.csv -o out
+      tweetetl train out/train.parquet --test out/test.parquet
+    """
+
+
+def main() -> None:
+    run_as_process(tweetetl)

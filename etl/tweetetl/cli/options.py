@@ -1,0 +1,143 @@
+"""Options that several commands share. Each is named as the library's keyword argument."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from ..formats.options import Reading
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def flag(name: str, help: str) -> Callable[[F], F]:
+    return click.option(name, is_flag=True, help=help)
+
+
+def _column(role: str, what: str) -> Callable[[F], F]:
+    return click.option(f"--{role}-col", metavar="NAME", help=f"The column with the {what}.")
+
+
+inputs = click.argument("inputs", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+encoding = click.option("--encoding", metavar="NAME", help="Such as cp1252, if detection is wrong.")
+reading = together(
+    _column("text", "text"),
+    _column("lat", "latitude"),
+    _column("lon", "longitude"),
+    _column("user", "author"),
+    _column("id", "tweet's id"),
+    _column("date", "date and time"),
+    _column("lang", "language tag"),
+    _column("city", "city label"),
+    click.option(
+        "--keep", multiple=True, metavar="COLUMN", help="Carry it along. May be repeated."
+    ),
+    encoding,
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2016."),
+    flag("--strict", "Stop at the first bad row."),
+)
+rejects = click.option(
+    "--rejects",
+    type=click.Path(),
+    metavar="FILE",
+    help="Save the dropped rows, with reason and line.",
+)
+output_file = together(
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(),
+        metavar="FILE",
+        help="A .parquet, .csv or .jsonl file. Default: standard output.",
+    ),
+    click.option(
+        "--to",
+        type=click.Choice(["parquet", "csv", "jsonl", "arrow"]),
+        help="The format, where there is no extension.",
+    ),
+)
+output_folder = click.option(
+    "-o",
+    "--output",
+    default="data/processed",
+    type=click.Path(),
+    metavar="DIR",
+    help="Where the splits and their manifest go.",
+)
+seed = click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    help="The same seed gives the same result.",
+)
+
+language = together(
+    click.option("--lang", default="en", metavar="CODES", help="Such as en or en,cy; or any."),
+    flag("--keep-undetermined", "Keep tweets tagged as having no language (und, qme...)."),
+)
+stopwords = click.option(
+    "--stopwords", default="english", metavar="LIST", help="english, none, or a file of words."
+)
+points_only = flag("--points-only", "Refuse the centres of places' boxes.")
+gazetteer = click.option(
+    "--gazetteer",
+    default="england",
+    metavar="NAME",
+    help="england, england-towns, world, or a name,lat,lon,radius_km table.",
+)
+nearest = click.option(
+    "--nearest",
+    default=0.0,
+    metavar="KM",
+    help="Give a point in no city the nearest one this close.",
+)
+REGION_HELP = "A country or UK nation, a GeoJSON file, or any."
+geocoding = together(
+    gazetteer,
+    click.option("--region", metavar="NAME", help=f"{REGION_HELP} Default: the gazetteer's own."),
+    nearest,
+    points_only,
+)
+thinning = together(
+    flag("--drop-retweets", "Drop tweets that start with RT @."),
+    click.option(
+        "--since", metavar="DATE", help="The first day or time to keep, such as 2016-04-14."
+    ),
+    click.option("--until", metavar="DATE", help="The last day or time to keep."),
+    click.option(
+        "--max-per-user", type=int, metavar="N", help="Keep each author's first N tweets."
+    ),
+    click.option(
+        "--max-per-template",
+        type=int,
+        metavar="N",
+        help="Keep the first N of each set of near-duplicates, such as job adverts.",
+    ),
+)
+splitting = together(
+    click.option("--test-size", default=0.3, metavar="SHARE", help="The share of rows to test on."),
+    click.option(
+        "--by",
+        default="user",
+        type=click.Choice(["user", "row", "time"]),
+        help="user keeps each author on one side; time tests on the latest.",
+    ),
+    seed,
+    flag("--keep-duplicates", "Keep repeated cleaned texts."),
+)
+
+
+def take_reading(options: dict[str, Any]) -> Reading:
+    """Remove the reading options from a command's, and return them."""
+    taken: Any = {name: options.pop(name) for name in Reading.__annotations__ if name in options}
+    return taken  # type: ignore[no-any-return]

@@ -1,0 +1,57 @@
+"""Send a command's rows to a file, down a pipe, or to the terminal as a preview."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import show
+from .options import take_reading
+
+if TYPE_CHECKING:
+    from ..runners.job import Job
+    from ..stages.base import Step
+
+_PREVIEW_ROWS = 10
+_PREVIEW = ["user", "lat", "lon", "city", "text", "clean_text"]
+
+
+def emit(job: "Job", output: str | None, to: str | None) -> None:
+    from ..api.pipeline import drain
+    from ..formats.writers import WRITERS
+
+    with job:
+        if output and output != "-":
+            manifest = drain(job, job.writer(output, to))
+        elif to or not sys.stdout.isatty():
+            pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+            manifest = drain(job, job.enter_context(WRITERS[to or "arrow"](pipe)))
+            if not to:
+                return  # The counts travel with the stream, and the last command shows them.
+        else:
+            manifest = _preview(job)
+    show.counts(manifest)
+
+
+def _preview(job: "Job") -> dict[str, Any]:
+    first: list[dict[str, Any]] = []
+    for rows in job:
+        first += rows[: _PREVIEW_ROWS - len(first)].to_pylist()
+    manifest = job.finish()
+    names = [name for name in _PREVIEW if any(row.get(name) is not None for row in first)]
+    show.table([names, *([show.printable(row[name], 40) for name in names] for row in first)])
+    click.echo("A preview. Save every row with -o FILE.\n", err=True)
+    return manifest
+
+
+def transform(
+    build: "Callable[..., Sequence[Step]]", inputs: Sequence[str], options: dict[str, Any]
+) -> None:
+    """The body of a command that takes records and gives records."""
+    from ..runners.job import Job
+
+    reading = take_reading(options)
+    output, to, rejects = (options.pop(name) for name in ("output", "to", "rejects"))
+    emit(Job(inputs, build(**options), reading, rejects), output, to)

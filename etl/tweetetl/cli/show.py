@@ -1,0 +1,39 @@
+"""Plain-text tables for a terminal."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+
+def printable(value: object, width: int = 200) -> str:
+    """On one line, and with nothing that a terminal would act on."""
+    text = "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(value))
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def table(rows: Iterable[Sequence[object]], err: bool = False) -> None:
+    """Columns of numbers are set to the right."""
+    cells = [[printable(value) for value in row] for row in rows]
+    columns = list(zip(*cells, strict=True))
+    widths = [max(map(len, column)) for column in columns]
+    numeric = [all(re.fullmatch(r"[-\d,.% ]*", cell) for cell in column[1:]) for column in columns]
+    for row in cells:
+        padded = (
+            c.rjust(w) if n else c.ljust(w) for c, w, n in zip(row, widths, numeric, strict=True)
+        )
+        click.echo("  ".join(padded).rstrip(), err=err)
+
+
+def counts(manifest: Mapping[str, Any]) -> None:
+    rows = [("read", manifest["rows_read"])]
+    rows += [(f"  dropped: {reason}", count) for reason, count in manifest["dropped"].items()]
+    rows += [("kept", manifest["rows_kept"])]
+    rows += [
+        (f"  {side}", manifest[f"rows_{side}"])
+        for side in ("train", "test")
+        if "split_id" in manifest
+    ]
+    read = manifest["rows_read"]
+    table(((label, f"{count:,}", f"{count / read:.1%}") for label, count in rows), err=True)

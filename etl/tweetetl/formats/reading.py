@@ -1,0 +1,127 @@
+"""Open all the inputs of a job, and read them as one ordered run of batches."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from ..arrays import whole
+from ..errors import TweetetlError
+from ..records import BASE, RECORD, STRING, Batch, merge
+from . import values
+from .columnar import InMemory, unpack
+from .columns import Aliases, aliases_for, kept_columns, layout_of
+from .detect import open_table
+from .inputs import Input, Opened
+from .options import Reading
+from .sources import Source, find_sources
+from .tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
+# Calls each function, perhaps on other threads, and gives the results in order.
+Executor: TypeAlias = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
+
+_SMALL_BATCH = 4096
+
+
+def paths_of(data: Data) -> list[str] | None:
+    """None for a table in memory."""
+    if isinstance(data, str | os.PathLike):
+        return [os.fspath(data)]
+    return [os.fspath(path) for path in data] if isinstance(data, Sequence) else None
+
+
+def _in_memory(data: Any) -> tuple[Source, Table]:
+    if isinstance(data, pa.Table):
+        name, table, provenance = "the table", data, unpack(data.schema.metadata, "the table")
+    elif hasattr(data, "attrs") and hasattr(data, "items"):
+        columns = {str(name): _arrow(series) for name, series in data.items()}
+        name, table, provenance = "the DataFrame", pa.table(columns), data.attrs.get("tweetetl")
+    else:
+        raise TweetetlError(f"Expected a DataFrame, an Arrow table or paths, not {type(data)}.")
+    return Source(name, "", 0), InMemory(table, provenance)
+
+
+def _arrow(series: "pd.Series[Any]") -> pa.Array:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # Objects of mixed types.
+        return pa.array(series.map(str, na_action="ignore"), STRING, from_pandas=True)
+
+
+def _tables(
+    data: Data, cleanup: ExitStack, skipped: list[str], aliases: Aliases, **how: Any
+) -> Iterator[tuple[Source, Table]]:
+    paths = paths_of(data)
+    if paths is None:
+        yield _in_memory(data)
+        return
+    for source in find_sources(paths, cleanup, skipped):
+        yield source, open_table(source, aliases, **how)
+
+
+def open_inputs(
+    data: Data, needs: Sequence[str], options: Reading, cleanup: ExitStack, skipped: list[str]
+) -> list[Input]:
+    """Checks every input's columns before any row is read."""
+    if unknown := set(options) - set(Reading.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    keep = kept_columns(options)
+    how = {"encoding": options.get("encoding"), "keep": keep, "bare_text": set(needs) == {"text"}}
+    opened = [
+        Opened(source, table, layout_of(table.names, options, needs, source.name))
+        for source, table in _tables(data, cleanup, skipped, aliases_for(options), **how)
+    ]
+    roles = {role for one in opened for role in one.layout.roles}
+    schema = {name: kind for name, kind in RECORD.items() if name in BASE or name in roles}
+    for _, table, layout in opened:
+        for name, theirs in layout.extras.items():
+            kind = table.types.get(theirs, STRING)
+            schema[name] = kind if schema.get(name, kind) == kind else STRING
+    return [Input(number, one, schema, options) for number, one in enumerate(opened)]
+
+
+def read_batches(inputs: Sequence[Input], executor: Executor) -> Iterator[Batch]:
+    """Small files are joined, since a batch has a fixed cost in every stage."""
+    lines: Counter[int] = Counter()
+    held: list[Batch] = []
+    for batch, number, extent in executor(work for one in inputs for work in one.pieces()):
+        held.append(batch.shift(lines[number]))
+        lines[number] += extent
+        if sum(one.tallies.total() for one in held) >= _SMALL_BATCH:
+            yield _joined(held)
+            held = []
+    if held:
+        yield _joined(held)
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    return merge([batch for batch in batches if batch.tallies.total()] or batches[:1])
+
+
+def read_table(data: Data, aliases: Aliases, encoding: str | None = None) -> pa.Table:
+    """Any other table, such as a gazetteer, whole and under its own headers. No row may be bad."""
+    parts = []
+    with ExitStack() as cleanup:
+        for source, table in _tables(data, cleanup, [], aliases, encoding=encoding):
+            before = 0
+            for piece in (work() for work in table.pieces(table.names)):
+                columns = {name: values.decoded(piece.column(name)) for name in table.names}
+                faults = [(reject.line, reject.reason) for reject in piece.rejects] + [
+                    (piece.lines[broken][0], "bad_encoding")
+                    for _, broken in columns.values()
+                    if broken is not None
+                ]
+                if faults:
+                    line, reason = min(faults)
+                    raise TweetetlError(f"{source.name}, line {before + line}: {reason} row.")
+                parts.append(pa.table({name: whole(found) for name, (found, _) in columns.items()}))
+                before += piece.extent
+    return pa.concat_tables(parts, promote_options="permissive") if parts else pa.table({})

@@ -1,0 +1,177 @@
+"""Turn the names that a user gives into sources of bytes: files, folders, archives, URLs, stdin."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import pyarrow as pa
+
+from ..errors import TweetetlError, require_extra
+
+STDIN = "standard input"
+PIPE = "-"
+ARROW_STREAM = b"\xff\xff\xff\xff"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_CODECS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
+_DATA = re.compile(
+    r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|parquet|arrow|xlsx|xls|ods|gz|bz2|zst|zip)$", re.I
+)
+_NOT_DATA = re.compile(r"[._~]|manifest\.json$|readme|licen[cs]e|notice", re.I)
+
+
+@dataclass
+class Source:
+    """Bytes that can be read again from the start. The exception is a PIPE."""
+
+    name: str
+    path: str
+    size: int
+    member: str | None = None
+    done: float = 0.0
+
+    @contextmanager
+    def raw(self) -> Iterator[IO[bytes]]:
+        """The file as stored. A fault met while it is open is reported under its name."""
+        try:
+            with ExitStack() as stack:
+                if self.path == PIPE:
+                    yield sys.stdin.buffer
+                    return
+                file = stack.enter_context(open_path(self.path, "rb"))
+                if self.member:
+                    archive = stack.enter_context(zipfile.ZipFile(file))
+                    file = stack.enter_context(archive.open(self.member))
+                yield file
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
+            cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+            raise TweetetlError(f"Cannot read {self.name}: {cause}.") from error
+
+    def blocks(self, size: int) -> Generator[bytes, None, None]:
+        """The contents, decompressed."""
+        with self.raw() as raw:
+            start = raw.read(8)
+            raw.seek(0)
+            codec = next((name for magic, name in _CODECS.items() if re.match(magic, start)), None)
+            file = pa.CompressedInputStream(pa.PythonFile(raw, "r"), codec) if codec else raw
+            while block := file.read(size):
+                self.done = raw.tell() / max(self.size, 1)
+                yield block
+
+
+def is_url(path: str | os.PathLike[str]) -> bool:
+    return "://" in os.fspath(path)
+
+
+def filesystem(url: str) -> tuple[Any, str]:
+    require_extra("fsspec", "cluster", f"Opening {url}")
+    import fsspec
+
+    try:
+        found: tuple[Any, str] = fsspec.core.url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise TweetetlError(f"Cannot open {url}: {error}.") from error
+    return found
+
+
+def open_path(path: str, mode: str) -> IO[bytes]:
+    if is_url(path):
+        system, inside = filesystem(path)
+        file: IO[bytes] = system.open(inside, mode)
+        return file
+    return Path(path).open(mode)
+
+
+def find_sources(names: Sequence[str], cleanup: ExitStack, skipped: list[str]) -> list[Source]:
+    """Every source under the names, in order. Adds files that are not data to `skipped`."""
+    sources = []
+    for name in names or ["-"]:
+        if name == "-":
+            found = [_stdin(cleanup)]
+        elif is_url(name):
+            found = _remote(name, skipped)
+        else:
+            found = _local(name, cleanup, skipped)
+        members = [member for source in found for member in _members(source, skipped)]
+        if not members:
+            raise TweetetlError(f"{name} holds no data file (CSV, JSON, Parquet, xlsx or text).")
+        sources += members
+    return sources
+
+
+def _stdin(cleanup: ExitStack) -> Source:
+    if sys.stdin.isatty():
+        raise TweetetlError("No input. Name a file, or pipe one in.")
+    start = sys.stdin.buffer.peek(4)[:4]  # type: ignore[union-attr]
+    if not start:
+        raise TweetetlError("Standard input is empty. Did an earlier command in the pipe fail?")
+    return (
+        Source(STDIN, PIPE, 0) if start == ARROW_STREAM else _copy(STDIN, sys.stdin.buffer, cleanup)
+    )
+
+
+def _copy(name: str, stream: IO[bytes], cleanup: ExitStack) -> Source:
+    """A pipe can be read only once, and some formats need a second look."""
+    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tweetetl-"))) / "input"
+    with path.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return Source(name, str(path), path.stat().st_size)
+
+
+def _local(name: str, cleanup: ExitStack, skipped: list[str]) -> list[Source]:
+    path = Path(name)
+    if not path.exists():
+        raise TweetetlError(f"{name} does not exist.")
+    if path.is_dir():
+        inside = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+        files = [path / file for file in _data_files(inside, skipped)]
+    elif path.is_file():
+        files = [path]
+    else:
+        with path.open("rb") as pipe:
+            return [_copy(name, pipe, cleanup)]
+    return [Source(str(file), str(file.absolute()), file.stat().st_size) for file in files]
+
+
+def _remote(url: str, skipped: list[str]) -> list[Source]:
+    system, root = filesystem(url)
+    if not system.exists(root):
+        raise TweetetlError(f"{url} does not exist.")
+    if not system.isdir(root):
+        return [Source(url, url, system.size(root))]
+    sizes = {
+        path.removeprefix(root).lstrip("/"): info["size"]
+        for path, info in system.find(root, detail=True).items()
+    }
+    urls = {f"{url.rstrip('/')}/{file}": sizes[file] for file in _data_files(list(sizes), skipped)}
+    return [Source(file, file, size) for file, size in urls.items()]
+
+
+def _data_files(files: list[str], skipped: list[str]) -> list[str]:
+    visible = [f for f in sorted(files) if not any(map(_NOT_DATA.match, PurePosixPath(f).parts))]
+    skipped += [file for file in visible if not _DATA.search(file)]
+    return [file for file in visible if _DATA.search(file)]
+
+
+def _members(source: Source, skipped: list[str]) -> list[Source]:
+    """A zip's files. A workbook is a zip too, but is one source."""
+    if source.path == PIPE:
+        return [source]
+    with source.raw() as file:
+        if file.read(4) not in _ZIP:
+            return [source]
+        entries = {e.filename: e for e in zipfile.ZipFile(file).infolist() if not e.is_dir()}
+    if {"[Content_Types].xml", "content.xml"} & set(entries):
+        return [source]
+    if any(entry.flag_bits & 1 or entry.compress_type == 9 for entry in entries.values()):
+        raise TweetetlError(f"{source.name} is encrypted or packed with Deflate64. Unzip it first.")
+    names = list(entries) if len(entries) == 1 else _data_files(list(entries), skipped)
+    return [Source(f"{source.name}/{n}", source.path, entries[n].file_size, n) for n in names]

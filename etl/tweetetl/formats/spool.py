@@ -1,0 +1,38 @@
+"""Hold batches for a second pass: in memory at first, then in a scratch file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+_MEMORY_BYTES = 48 << 20
+
+
+class Spool:
+    """Without `scratch`, everything stays in memory."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self._scratch = scratch
+        self._held: list[pa.RecordBatch] = []
+        self._bytes = 0
+        self._file: pa.NativeFile | None = None
+
+    def add(self, rows: pa.RecordBatch) -> None:
+        self._bytes += rows.get_total_buffer_size()
+        if self._scratch is None or self._bytes <= _MEMORY_BYTES:
+            self._held.append(rows)
+            return
+        if self._file is None:
+            self._file = pa.OSFile(str(self._scratch), "wb")
+            self._stream = pa.ipc.new_stream(self._file, rows.schema)
+        self._stream.write_batch(rows)
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        yield from self._held
+        if self._file is not None:
+            with pa.OSFile(str(self._scratch)) as file:
+                yield from pa.ipc.open_stream(file)

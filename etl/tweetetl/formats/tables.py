@@ -1,0 +1,54 @@
+"""What every format's reader gives: a table under its own column names, in pieces."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import Ints
+
+
+class Reject(NamedTuple):
+    line: int
+    reason: str
+    raw: str
+
+
+@dataclass
+class Piece:
+    """Some rows. `lines` count from 1 at the start of the piece, which is `extent` lines long.
+
+    A column is built only when asked for. One from a text file is binary, and not yet checked.
+    """
+
+    column: Callable[[str], pa.Array]
+    lines: Ints
+    extent: int
+    rejects: list[Reject] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, rows: pa.RecordBatch) -> "Piece":
+        return cls(rows.column, np.arange(1, len(rows) + 1), len(rows))
+
+
+Work = Callable[[], Piece]
+
+
+class Table:
+    """`pieces` reads in order, and leaves the slow part of each piece for any thread to do."""
+
+    names: list[str]
+    types: Mapping[str, pa.DataType] = MappingProxyType({})  # Unless named here, a column is text.
+    repeats_header = False  # Whether a row may be the header again.
+    # What an earlier command stored with the rows. A pipe has it only after its last piece.
+    provenance: dict[str, Any] | None = None
+
+    def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
+        raise NotImplementedError
+
+
+def raw_text(data: bytes | memoryview) -> str:
+    return bytes(data).decode(errors="backslashreplace").strip("\r\n")

@@ -1,0 +1,119 @@
+"""Parse the values of one column, however a spreadsheet or a person wrote them."""
+
+import math
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Flags, Floats, bytes_of, flags, floats, map_distinct
+from ..errors import TweetetlError
+from ..records import STRING, WORDS
+
+MISSING = ["", "na", "n/a", "nan", "nat", "null", "none", "-", "#n/a", r"\n"]
+_NUMBER = re.compile(r"([nsew]?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
+_ROUNDED = r"^\d([.,]\d+)?[eE]\+?\d+$"
+_EXACT_FLOATS = 2.0**53
+
+
+def decoded(column: pa.Array) -> tuple[pa.Array, Flags | None]:
+    """Bytes as text, with a mask if some are not UTF-8. Other types come back in plain form."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_large_string(kind) or pa.types.is_string_view(kind) or pa.types.is_null(kind):
+        return column.cast(STRING), None
+    if not (pa.types.is_binary(kind) or pa.types.is_large_binary(kind)):
+        return column, None
+    try:
+        return column.cast(STRING), None
+    except pa.ArrowInvalid:
+        text = map_distinct(column, lambda value: value.decode(errors="replace"), STRING)
+        return text, flags(pc.not_equal(text.cast(kind), column))
+
+
+def texts(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+        exact = np.nan_to_num(floats(column.cast(pa.float64())), posinf=0.5, neginf=0.5)
+        if (exact == np.rint(exact)).all():  # Integers in a column with gaps.
+            return map_distinct(
+                column, lambda x: f"{x:.0f}" if abs(x) < _EXACT_FLOATS else f"{x:.16e}", STRING
+            )
+    try:
+        return column.cast(STRING)
+    except pa.ArrowNotImplementedError as error:
+        raise TweetetlError(f"Expected a column of text or numbers, not {column.type}.") from error
+
+
+def labels(column: pa.Array) -> pa.Array:
+    """Trimmed, and null where blank. "NA" and "nan" are somebody's name."""
+    trimmed = pc.ascii_trim_whitespace(texts(column))
+    blank = pc.equal(trimmed, "")
+    return pc.if_else(blank, None, trimmed) if blank.true_count else trimmed
+
+
+def ids(column: pa.Array, urls: Callable[[], pa.Array | None]) -> tuple[pa.Array, Flags]:
+    """The ids, and which of them a spreadsheet rounded. Those come from the URL, or are null."""
+    found = labels(column)
+    odd = ~flags(pc.ascii_is_decimal(found)) & flags(found.is_valid())
+    rounded = np.zeros(len(found), bool)
+    if odd.any():
+        found = pc.replace_substring_regex(found, r"^(?:'|=\")?(\d+)(?:\"|[.,]0)?$", r"\1")
+        rounded = flags(pc.match_substring_regex(found, _ROUNDED))
+    # A spreadsheet keeps 15 digits. A true id may end in zeros too, so only its URL can tell.
+    padded = flags(pc.ends_with(found, "000")) & (np.diff(bytes_of(found)[1]) > 17)
+    suspects = rounded | padded
+    if not suspects.any():
+        return found, rounded
+    links = urls()
+    written = found.filter(suspects).to_pylist()
+    linked = (
+        texts(links.filter(suspects)).to_pylist() if links is not None else [None] * len(written)
+    )
+    true = pa.array(map(_recovered, written, linked), STRING)
+    rounded[suspects] = ~flags(pc.equal(true, found.filter(suspects)))
+    return pc.replace_with_mask(found, pa.array(suspects), true), rounded
+
+
+def _recovered(written: str, url: str | None) -> str | None:
+    """The URL's id, if it rounds to what was written: a URL may be of some other tweet."""
+    linked = re.search(r"/status(?:es)?/(\d{1,20})\b", url or "")
+    tolerance = 1e-13 if written.isdigit() else 5e-3
+    if linked and math.isclose(int(linked[1]), float(written.replace(",", ".")), rel_tol=tolerance):
+        return linked[1]
+    return written if written.isdigit() else None
+
+
+def numbers(column: pa.Array) -> tuple[Floats, Flags]:
+    """The numbers, NaN where there is none, and which cells held something else."""
+    try:
+        found = floats(column.cast(pa.float64(), safe=False))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        pointed = pc.replace_substring(labels(column), ",", ".")
+        try:
+            found = floats(pointed.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            found = floats(map_distinct(pointed, _number, pa.float64()))
+    unreadable = np.isinf(found)
+    return (np.where(unreadable, np.nan, found) if unreadable.any() else found), unreadable
+
+
+def _number(cell: str) -> float | None:
+    """Also reads 1.55°W. Infinity stands for a cell that is not a number."""
+    cell = cell.lower().replace("−", "-").strip().removeprefix("'")
+    if cell in MISSING:
+        return None
+    found = _NUMBER.fullmatch(cell)
+    if not found:
+        return math.inf
+    return -abs(float(found[2])) if found[1] + found[3] in ("s", "w") else float(found[2])
+
+
+def word_lists(column: pa.Array) -> pa.Array:
+    """Lists as they are, or as our CSV (spaces) and JSON (arrays) hold them."""
+    if column.type != STRING:
+        return column.cast(WORDS)
+    return map_distinct(column.fill_null(""), lambda cell: re.findall(r'[^\s",\[\]]+', cell), WORDS)

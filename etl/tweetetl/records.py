@@ -1,0 +1,130 @@
+"""The record that every format is read into, and the batch that carries records between stages."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import Flags, Ints
+
+STRING = pa.string()
+TIMESTAMP = pa.timestamp("us", "UTC")
+WORDS = pa.list_(STRING)
+
+BASE = {
+    "id": STRING,
+    "user": STRING,
+    "created_at": TIMESTAMP,
+    "text": STRING,
+    "lang": STRING,
+    "lat": pa.float64(),
+    "lon": pa.float64(),
+    "geo_source": STRING,
+}
+DERIVED = {
+    "country": STRING,
+    "city": STRING,
+    "distance_km": pa.float64(),
+    "clean_text": STRING,
+    "hashtags": WORDS,
+    "mentions": WORDS,
+}
+RECORD = BASE | DERIVED
+
+# Working columns, never written out.
+ORIGIN = "__origin"  # The input's number, then the row's line in it.
+GROUP = "__group"  # Rows that a split must keep together.
+_LINE_BITS = 40
+
+# Reasons that mean a fault in the file, as opposed to a row that is merely not wanted.
+BAD = frozenset({"malformed", "unclosed_quote", "bad_encoding", "bad_coordinates"})
+
+
+def origin_of(source: int, line: int) -> int:
+    return (source << _LINE_BITS) + line
+
+
+def sources_of(origins: Ints) -> Ints:
+    return origins >> _LINE_BITS
+
+
+def lines_of(origins: Ints) -> Ints:
+    return origins & ((1 << _LINE_BITS) - 1)
+
+
+def with_columns(rows: pa.RecordBatch, columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
+    """Add or replace columns. The record's own come first, in their usual order."""
+    merged = dict(zip(rows.schema.names, rows.columns, strict=True)) | dict(columns)
+    return pa.record_batch({name: merged[name] for name in RECORD | merged if name in merged})
+
+
+def public(rows: pa.RecordBatch) -> pa.RecordBatch:
+    return rows.drop_columns([name for name in (ORIGIN, GROUP) if name in rows.schema.names])
+
+
+class Dropped(NamedTuple):
+    """The rows under a mask. They are only counted, unless the user asks for the rejects."""
+
+    reason: str
+    rows: pa.RecordBatch
+    mask: Flags
+
+    @property
+    def origins(self) -> Ints:
+        origins: Ints = self.rows[ORIGIN].to_numpy()[self.mask]
+        return origins
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The rows still kept, those dropped so far, and tallies by (what, input number)."""
+
+    rows: pa.RecordBatch
+    dropped: tuple[Dropped, ...] = ()
+    tallies: Counter[tuple[str, int]] = field(default_factory=Counter)
+
+    def drop(self, **reasons: Flags) -> "Batch":
+        """Drop the rows under each mask. The first reason that fits a row is the one counted."""
+        kept = np.ones(len(self.rows), bool)
+        dropped = list(self.dropped)
+        for reason, mask in reasons.items():
+            if (fresh := mask & kept).any():
+                dropped.append(Dropped(reason, self.rows, fresh))
+                kept &= ~fresh
+        rows = self.rows if kept.all() else self.rows.take(np.flatnonzero(kept))
+        return Batch(rows, tuple(dropped), self.tallies)
+
+    def assign(self, **columns: pa.Array) -> "Batch":
+        return replace(self, rows=with_columns(self.rows, columns))
+
+    def shift(self, lines: int) -> "Batch":
+        """Move every origin down its file."""
+
+        def moved(rows: pa.RecordBatch) -> pa.RecordBatch:
+            origins = pa.array(rows[ORIGIN].to_numpy() + lines)
+            return rows.set_column(rows.schema.get_field_index(ORIGIN), ORIGIN, origins)
+
+        dropped = tuple(drop._replace(rows=moved(drop.rows)) for drop in self.dropped)
+        return Batch(moved(self.rows), dropped, self.tallies)
+
+    def tally(self, what: str, mask: Flags) -> "Batch":
+        sources = sources_of(self.rows[ORIGIN].to_numpy()[mask])
+        return replace(self, tallies=self.tallies + count_sources(what, sources))
+
+
+def merge(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    return Batch(
+        pa.concat_batches([batch.rows for batch in batches]),
+        tuple(drop for batch in batches for drop in batch.dropped),
+        sum((batch.tallies for batch in batches), Counter()),
+    )
+
+
+def count_sources(what: str, sources: Ints) -> Counter[tuple[str, int]]:
+    counts = np.bincount(sources)
+    return Counter({(what, int(source)): int(counts[source]) for source in counts.nonzero()[0]})

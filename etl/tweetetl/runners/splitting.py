@@ -1,0 +1,75 @@
+"""The second pass of a split: send each row to its side, and describe the result."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ..formats.spool import Spool
+from ..records import public
+from ..stages.split import Plan, Split
+from .job import Job
+from .ledger import Manifest
+
+SIDES = ("train", "test")
+MANIFEST = "manifest.json"
+
+
+def side_of(batches: Iterable[pa.RecordBatch], plan: Plan, side: str) -> Iterator[pa.RecordBatch]:
+    for rows in batches:
+        yield public(rows).take(np.flatnonzero(plan.is_test(rows) == (side == "test")))
+
+
+def conclude(job: Job, split: Split, plan: Plan) -> Manifest:
+    kept, notes = job.ledger.kept, []
+    share = plan.test_rows / max(kept, 1)
+    if abs(share - split.test_size) > 0.02 + 1 / max(kept, 1) or not plan.test_rows:
+        notes.append(
+            f"The test set has {share:.0%} of the rows, not {split.test_size:.0%}: too few "
+            "authors, "
+            "texts or times can be kept apart."
+        )
+    if split.by != "user":
+        notes.append(
+            f"With --by {split.by}, an author can be on both sides, which inflates scores."
+        )
+    sizes = {"rows_train": kept - plan.test_rows, "rows_test": plan.test_rows}
+    return job.finish(*notes) | sizes | {"split_id": plan.fingerprint}
+
+
+def side_provenance(manifest: Manifest, side: str) -> Manifest:
+    return manifest | {"side": side}
+
+
+def manifest_bytes(manifest: Manifest) -> bytes:
+    return json.dumps(manifest, indent=2).encode() + b"\n"
+
+
+def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Plan, Manifest]:
+    spool, censuses = Spool(scratch), []
+    job.callback(spool.close)
+    for rows, census in job.summarised(split.census):
+        spool.add(rows)
+        censuses.append(census)
+    spool.close()
+    job.ledger.check(job.inputs)
+    plan = split.plan(censuses)
+    return spool, plan, conclude(job, split, plan)
+
+
+def split_to_folder(job: Job, split: Split, folder: Path) -> Manifest:
+    writers = {side: job.writer(folder / f"{side}.parquet") for side in SIDES}
+    job.open_rejects()
+    manifest_path = job.staging.reserve(folder / MANIFEST)
+    spool, plan, manifest = first_pass(job, split, job.staging.scratch(folder))
+
+    def write(side: str) -> None:
+        for rows in side_of(spool, plan, side):
+            writers[side].write(rows)
+        writers[side].finish(side_provenance(manifest, side))
+
+    list(job.pool.map(write, SIDES))
+    manifest_path.write_bytes(manifest_bytes(manifest))
+    return manifest

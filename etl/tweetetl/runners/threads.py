@@ -1,0 +1,66 @@
+"""Run steps over batches in a thread pool, keeping their order and a bounded number in flight."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+import pyarrow as pa
+
+from ..arrays import Keys
+from ..formats.inputs import Input
+from ..formats.reading import read_batches
+from ..records import ORIGIN, Batch, sources_of
+from ..stages.base import Quota, Step
+from ..stages.quotas import Seen
+
+T = TypeVar("T")
+Work = Callable[[], Batch]
+# Past this, reading in order is the limit, and more threads would only hold more batches.
+_MOST_THREADS = 8
+
+
+class Pool(ThreadPoolExecutor):
+    """Sized by `pyarrow.cpu_count()`, which OMP_NUM_THREADS sets."""
+
+    def __init__(self) -> None:
+        self.size = min(pa.cpu_count(), _MOST_THREADS)
+        super().__init__(self.size, "tweetetl")
+
+    def ordered(self, works: Iterable[Callable[[], T]]) -> Iterator[T]:
+        flying: deque[Future[T]] = deque()
+        for work in works:
+            flying.append(self.submit(work))
+            while flying and (len(flying) > self.size or flying[0].done()):
+                yield flying.popleft().result()
+        while flying:
+            yield flying.popleft().result()
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown(cancel_futures=True)
+
+
+def process(
+    inputs: Sequence[Input], steps: Sequence[Step], last: Callable[[Batch], T], pool: Pool
+) -> Iterator[T]:
+    """Stages between two quotas run as one task, and `last` joins the final task."""
+    works: Iterator[Work] = (batch.drop for batch in read_batches(inputs, pool.ordered))
+    for step in steps:
+        works = _limited(works, step, pool) if isinstance(step, Quota) else _then(works, step)
+    return pool.ordered(_then(works, last))
+
+
+def _then(works: Iterable[Work], step: Callable[[Batch], T]) -> Iterator[Callable[[], T]]:
+    return (partial(lambda work: step(work()), work) for work in works)
+
+
+def _limited(works: Iterable[Work], quota: Quota, pool: Pool) -> Iterator[Work]:
+    def keyed(batch: Batch) -> tuple[Batch, Keys]:
+        return batch, quota.keys(batch.rows)
+
+    seen = Seen(quota)
+    for batch, keys in pool.ordered(_then(works, keyed)):
+        yield partial(
+            batch.drop, **{quota.reason: seen.over(keys, sources_of(batch.rows[ORIGIN].to_numpy()))}
+        )

@@ -1,0 +1,50 @@
+"""Find exact points that many authors share: a place's centre, not where anyone stood."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import Keys
+from .position import points
+from .quotas import author_keys
+
+MANY_AUTHORS = 50
+_STEPS = 1e7  # To a degree: about a centimetre.
+_HALF = np.uint64(32)
+
+
+def visits(rows: pa.RecordBatch) -> Keys:
+    """A row of points, each packed in one integer, above a row of their authors."""
+    lat, lon = points(rows)
+    authors = author_keys(rows)
+    known = (authors != 0) & (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
+    north, east = (np.rint((axis[known] + 180) * _STEPS).astype(np.uint64) for axis in (lat, lon))
+    return np.stack([north << _HALF | east, authors[known]])
+
+
+def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
+    """The crowded points, most authors first."""
+    if not parts:
+        return []
+    places = np.concatenate([part[0] for part in parts])
+    places.sort()
+    ahead = places[MANY_AUTHORS - 1 :]
+    busy = np.unique(ahead[ahead == places[: len(ahead)]])
+    if not len(busy):
+        return []
+    place, author = np.concatenate([part[:, np.isin(part[0], busy)] for part in parts], axis=1)
+    table = pa.table({"place": place, "author": author})
+    found = table.group_by("place").aggregate([("author", "count_distinct"), ([], "count_all")])
+    crowds = [
+        {
+            "lat": round((row["place"] >> 32) / _STEPS - 180, 7),
+            "lon": round((row["place"] & 0xFFFFFFFF) / _STEPS - 180, 7),
+            "authors": row["author_count_distinct"],
+            "rows": row["count_all"],
+        }
+        for row in found.to_pylist()
+        if row["author_count_distinct"] >= MANY_AUTHORS
+    ]
+    return sorted(crowds, key=lambda crowd: (-crowd["authors"], crowd["lat"], crowd["lon"]))

@@ -1,0 +1,39 @@
+"""Why a row's position may be of no use, for every stage that needs one."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Flags, Floats, flags, floats
+from ..records import Batch
+
+
+def points(rows: pa.RecordBatch) -> tuple[Floats, Floats]:
+    return floats(rows["lat"]), floats(rows["lon"])
+
+
+def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
+    """Masks by drop reason."""
+    lat, lon = points(rows)
+    missing = np.isnan(lat) | np.isnan(lon)
+    place = flags(pc.equal(rows["geo_source"], "place"))
+    return {
+        "place_too_coarse": place & missing,
+        "no_coordinates": missing,
+        "bad_coordinates": (np.abs(lat) > 90) | (np.abs(lon) > 180),
+        "zero_coordinates": (lat == 0) & (lon == 0),
+        "not_a_point": place & points_only,
+    }
+
+
+def tally_swaps(batch: Batch, fits: Flags, test: Callable[[Floats, Floats], Flags]) -> Batch:
+    """Count the points that fit, and those that would if latitude and longitude changed places.
+
+    Swapped points are often legal, so only this comparison over a whole file can reveal them.
+    """
+    lat, lon = points(batch.rows)
+    swapped = ~fits
+    swapped[swapped] = test(lon[swapped], lat[swapped])
+    return batch.tally("fits", fits).tally("fits_swapped", swapped)

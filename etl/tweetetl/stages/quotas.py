@@ -1,0 +1,112 @@
+"""What makes two rows the same tweet, text, author or template, and how many of each to keep."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Flags, Ints, Keys, among, combine, flags, hash_strings, whole
+from ..errors import TweetetlError
+from ..records import STRING
+from .base import Quota
+from .text import prose
+
+_TEMPLATE_WORDS = 4
+
+
+def tweet_keys(rows: pa.RecordBatch) -> Keys:
+    """Id and text together, because files reuse row numbers as ids and spreadsheets round them."""
+    ids = hash_strings(rows["id"])
+    if not ids.any():
+        return ids
+    keys: Keys = combine(ids, hash_strings(rows["text"])) * (ids != 0)
+    return keys
+
+
+def text_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
+    return hash_strings(whole(rows["clean_text"]))
+
+
+def author_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
+    """Handles are the same in any letter case, with or without their @."""
+    return hash_strings(whole(pc.ascii_ltrim(pc.ascii_lower(rows["user"]), "@")))
+
+
+def template_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
+    """A key for a text's plain lower-case words; 0 if they are too few to tell.
+
+    A bot fills its slots with names, numbers, tags and links, and these words are what is left.
+    """
+    tokens = pc.ascii_split_whitespace(prose(whole(rows["text"])))
+    words = pc.ascii_trim(tokens.values, ".,:;!?\"'()")
+    plain = flags(pc.ascii_is_lower(words)) & flags(pc.ascii_is_alpha(words))
+    bounds = np.append(0, np.cumsum(plain)).astype(np.int32)[tokens.offsets.to_numpy()]
+    frames = pc.binary_join(pa.ListArray.from_arrays(bounds, words.filter(plain)), " ")
+    keys: Keys = hash_strings(frames.cast(STRING)) * (np.diff(bounds) >= _TEMPLATE_WORDS)
+    return keys
+
+
+SAME_TWEET = Quota("duplicate_tweet", tweet_keys, across_inputs=True)
+SAME_TEXT = Quota("duplicate_text", text_keys)
+
+
+def caps(max_per_user: int | None, max_per_template: int | None) -> list[Quota]:
+    wanted = [
+        ("templated", template_keys, max_per_template),
+        ("user_cap", author_keys, max_per_user),
+    ]
+    if any(limit is not None and limit < 1 for *_, limit in wanted):
+        raise TweetetlError("--max-per-user and --max-per-template must be 1 or more.")
+    return [Quota(reason, keys, limit) for reason, keys, limit in wanted if limit]
+
+
+class Seen:
+    """The keys that a quota has let through so far, in a few sorted runs: 8 bytes a row."""
+
+    def __init__(self, quota: Quota) -> None:
+        self._quota = quota
+        self._runs: list[Keys] = []
+        self._input, self._from_input = -1, [np.empty(0, np.uint64)]
+
+    def over(self, keys: Keys, inputs: Ints) -> Flags:
+        """Which of the next rows are past the limit. `inputs` numbers the input of each."""
+        if not self._quota.across_inputs:
+            over = self._earlier(keys) + _repeats(keys) >= self._quota.limit
+            self._add(keys[~over])
+            return over
+        over = np.zeros(len(keys), bool)
+        starts = np.flatnonzero(np.diff(inputs, prepend=-1)).tolist()
+        for start, stop in pairwise([*starts, len(keys)]):
+            if inputs[start] != self._input:
+                self._add(np.concatenate(self._from_input))
+                self._input, self._from_input = inputs[start], []
+            over[start:stop] = self._earlier(keys[start:stop]) >= self._quota.limit
+            self._from_input.append(keys[start:stop])
+        return over
+
+    def _earlier(self, keys: Keys) -> Ints:
+        order = np.argsort(keys)  # Searching in order is several times faster.
+        ordered, earlier = keys[order], np.zeros(len(keys), np.int64)
+        for run in self._runs:
+            at = np.searchsorted(run, ordered)
+            known = np.flatnonzero(run.take(at, mode="clip") == ordered)
+            earlier[order[known]] += np.searchsorted(run, ordered[known], "right") - at[known]
+        return earlier
+
+    def _add(self, keys: Keys) -> None:
+        run = np.sort(keys[keys != 0])
+        while self._runs and len(self._runs[-1]) < 4 * len(run):
+            run = np.concatenate([self._runs.pop(), run])
+            run.sort(kind="stable")  # Merges the two sorted halves in linear time.
+        if len(run):
+            self._runs.append(run)
+
+
+def _repeats(keys: Keys) -> Ints:
+    """How many times each key has come before in the array."""
+    ordered, repeats = np.sort(keys), np.zeros(len(keys), np.int64)
+    rows = np.flatnonzero(among(keys, ordered[1:][ordered[1:] == ordered[:-1]]) & (keys != 0))
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    repeats[rows] = np.arange(len(rows)) - np.searchsorted(keys[rows], keys[rows])
+    return repeats

@@ -1,0 +1,158 @@
+"""Divide rows between train and test so that no author and no text is on both sides.
+
+It takes two passes. The first gives each row a group and counts the groups; `plan` chooses the
+groups that fill the test set; the second sends each row to its group's side. Choosing by size,
+not by hash alone, holds the test share even when one bot wrote a tenth of the file.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import (
+    Flags,
+    Ints,
+    Keys,
+    among,
+    bytes_of,
+    combine,
+    flags,
+    hash_strings,
+    scramble,
+    whole,
+)
+from ..errors import TweetetlError
+from ..records import GROUP, Batch
+from .quotas import author_keys, template_keys, text_keys
+from .text import clean_texts
+
+# Groups are pooled in this many buckets, so the plan for a billion rows is as small as any.
+_BUCKET_BITS = 18
+
+
+class Census(NamedTuple):
+    """Rows per group in some batches. `links` pairs groups and texts, if texts may repeat."""
+
+    groups: Keys
+    sizes: Ints
+    links: Keys
+    checksum: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`fingerprint` tells the files of this split from those of another."""
+
+    test_groups: Keys
+    test_rows: int
+    fingerprint: str
+
+    def is_test(self, rows: pa.RecordBatch) -> Flags:
+        return among(rows[GROUP].to_numpy(), self.test_groups)
+
+
+@dataclass(frozen=True)
+class Split:
+    test_size: float
+    by: str
+    seed: int
+    keep_duplicates: bool
+    name = "split"
+
+    def __post_init__(self) -> None:
+        if not 0 < self.test_size < 1:
+            raise TweetetlError(f"--test-size is a share between 0 and 1, not {self.test_size}.")
+        if self.by not in ("user", "row", "time"):
+            raise TweetetlError(f"--by takes user, row or time, not {self.by!r}.")
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("text", "created_at") if self.by == "time" else ("text",)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @property
+    def _linked(self) -> bool:
+        return self.keep_duplicates and self.by == "user"
+
+    def __call__(self, batch: Batch) -> Batch:
+        if "clean_text" not in batch.rows.schema.names:
+            batch = batch.assign(clean_text=clean_texts(batch.rows["text"]).text)
+        if self.by == "time":
+            batch = batch.drop(no_date=flags(batch.rows["created_at"].is_null()))
+        if self.by == "user":
+            batch = batch.tally("no_author", flags(batch.rows["user"].is_null()))
+        return batch.assign(**{GROUP: pa.array(self._groups(batch.rows))})
+
+    def _groups(self, rows: pa.RecordBatch) -> Keys:
+        if self.by == "time":
+            micros: Keys = rows["created_at"].cast(pa.int64()).to_numpy().view(np.uint64)
+            return ~(micros ^ np.uint64(1 << 63))  # The latest sorts first.
+        if self.by == "row":
+            keys = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
+        else:
+            keys = groups_of(rows)
+        keys = combine(keys, self.seed % (1 << 64))
+        return keys if self._linked else keys >> np.uint64(64 - _BUCKET_BITS)
+
+    def census(self, rows: pa.RecordBatch) -> Census:
+        groups = rows[GROUP].to_numpy()
+        links = np.stack([groups, text_keys(rows)], 1) if self._linked else np.empty((0, 2), "u8")
+        lengths = np.diff(bytes_of(rows["text"].fill_null(""))[1]).astype(np.uint64)
+        checksum = int(combine(groups, lengths).sum())
+        return Census(*np.unique(groups, return_counts=True), links[links[:, 1] != 0], checksum)
+
+    def plan(self, censuses: Sequence[Census]) -> Plan:
+        *arrays, checksums = zip(*censuses, strict=True)
+        every, counts, links = map(np.concatenate, arrays)
+        groups, which = np.unique(every, return_inverse=True)
+        unit = _components(groups, links) if len(links) else np.arange(len(groups))
+        sizes = np.bincount(unit[which], counts).astype(np.int64)
+        chosen = _fill(sizes, self.test_size * sizes.sum(), in_order=self.by == "time")
+        test_groups = groups[chosen[unit]]
+        fingerprint = (sum(checksums) + int(scramble(~test_groups).sum())) % (1 << 64)
+        return Plan(test_groups, int(sizes[chosen].sum()), f"{fingerprint:016x}")
+
+
+def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
+    """What must stay on one side: the author, or else the template, or else the text."""
+    keys = author_keys(rows)
+    for fallback in (template_keys, text_keys, lambda rows: hash_strings(whole(rows["text"]))):
+        if not keys.all():
+            keys[keys == 0] = fallback(rows.filter(keys == 0))
+    return keys
+
+
+def _components(groups: Keys, links: Keys) -> Ints:
+    """Groups that share a text, directly or through others, are one unit."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    nodes = np.searchsorted(groups, links[:, 0])
+    _, first, text = np.unique(links[:, 1], return_index=True, return_inverse=True)
+    edges = coo_array((np.ones(len(nodes), bool), (nodes, nodes[first][text])), (len(groups),) * 2)
+    units: Ints = connected_components(edges, directed=False)[1]
+    return units
+
+
+def _fill(sizes: Ints, target: float, in_order: bool) -> Flags:
+    """Take units in turn while they fit the target, leaving at least one on each side."""
+    if in_order:
+        chosen: Flags = np.cumsum(sizes) - sizes / 2 <= target
+    else:
+        chosen = np.zeros(len(sizes), bool)
+        room = round(target)
+        while len(fitting := np.flatnonzero(~chosen & (sizes <= room))):
+            taken = fitting[np.cumsum(sizes[fitting]) <= room]
+            chosen[taken] = True
+            room -= int(sizes[taken].sum())
+    if len(sizes) > 1 and not chosen.any():
+        chosen[0 if in_order else sizes.argmin()] = True
+    if chosen.all():
+        chosen[-1:] = False
+    return chosen

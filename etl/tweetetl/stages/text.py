@@ -1,0 +1,229 @@
+"""Turn tweets into lower-case ASCII words, a whole batch at a time.
+
+The batch is one run of bytes, with ROW between texts. Each step finds its few spans with NumPy
+and rewrites those alone, which is several times faster than a pattern over every text.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from unidecode import unidecode
+
+from ..arrays import Bytes, Flags, Ints, bytes_of, cut, flags, map_distinct, ranges, rewrite, runs
+from ..records import STRING
+
+ROW = 0xFF  # Never part of UTF-8.
+SPACE, HASH, AT, APOSTROPHE = b" #@'"
+
+_ENTITY = re.compile(rb"&(?:[a-zA-Z][a-zA-Z0-9]+|#\d+|#[xX][0-9a-fA-F]+);")
+_LONGEST_ENTITY = 33
+_APOSTROPHES = "’‘ʼ´＇"
+_JOINERS = "\u200c\u200d\u05be\u05f3\u05f4\u0f0b"  # Punctuation that is inside a word.
+_INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
+
+# Endings that are not also words, so that "see you.there" and "got it.so" keep their words.
+_ENDINGS = "com|org|net|edu|gov|info|biz|uk|co|io|tv|fm|ly|eu|jp|de|fr|nl|au|nz|ca"
+_LETTERS = r"\x{c0}-\x{52f}"
+_HOST = rf"[a-z0-9{_LETTERS}][\w.\-{_LETTERS}]*"
+_PATH = rf"[!-~{_LETTERS}]*"
+_LINK = "(?i)" + "|".join(
+    [
+        r"https?://t\.co/[a-z0-9]*(?:\?[!-~]*)?",
+        rf"(?:https?|ftp)://(?:[^\s/.]*\.)?{_PATH}",
+        rf"[\w.+\-]+@{_HOST}\.[a-z]{{2,}}",
+        rf"\bwww\.[a-z0-9]{_PATH}",
+        rf"{_HOST}\.[a-z]{{2}}/{_PATH}",
+        rf"{_HOST}\.(?:{_ENDINGS})\b(?:\.[a-z]{{2}}\b)?(?:[/?:]{_PATH})?",
+    ]
+)
+
+
+class Cleaned(NamedTuple):
+    text: pa.Array
+    hashtags: pa.Array
+    mentions: pa.Array
+
+
+class _Tags(NamedTuple):
+    """Spans of names. The byte before each is its # or @."""
+
+    starts: Ints
+    stops: Ints
+
+
+def clean_texts(texts: pa.Array, stopwords: pa.Array | None = None) -> Cleaned:
+    """Cleaned texts, with the hashtags and mentions as they were written. Null is as empty."""
+    data = _without_links(texts)
+    hashtags, mentions = _tags(data)
+    rows = np.flatnonzero(data == ROW)
+    lists = [_per_row(cut(data, *tags), tags.starts, rows) for tags in (hashtags, mentions)]
+    data = _rewrite_characters(_without_mentions(data, mentions, rows), _ascii)
+    return Cleaned(_words(data, stopwords), *lists)
+
+
+def prose(texts: pa.Array) -> pa.Array:
+    """Texts without links, mentions and emoji, but still in their own letters."""
+    data = _without_links(texts)
+    rows = np.flatnonzero(data == ROW)
+    data = _without_mentions(data, _tags(data)[1], rows)
+    return cut(data, rows[:-1] + 1, rows[1:]).view(STRING)
+
+
+def _without_links(texts: pa.Array) -> Bytes:
+    """Also decodes entities. Afterwards every non-ASCII character is part of a word."""
+    edge = pa.scalar(bytes([ROW]))
+    ended = pc.binary_join_element_wise(texts.fill_null("").view(pa.binary()), b"", edge)
+    data = np.concatenate([np.full(1, ROW, np.uint8), bytes_of(ended)[0]])
+    data = _rewrite_characters(_unescape(_unescape(data)), _letter)  # Exports escape twice.
+    after = data[1:]
+    hints = (data[:-1] == ord(".")) & _is_word(after) | (data[:-1] == ord(":")) & (
+        after == ord("/")
+    )
+    starts, stops = runs((data > SPACE) & (data != ROW))
+    hinted = np.searchsorted(stops, np.flatnonzero(hints))
+    hinted = hinted[np.diff(hinted, prepend=-1) > 0]
+    return rewrite(data, starts[hinted], stops[hinted], _unlink)
+
+
+def _unlink(tokens: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(tokens.view(STRING), _LINK, " ").view(pa.binary())
+
+
+def _unescape(data: Bytes) -> Bytes:
+    starts = np.flatnonzero(data == ord("&"))
+    ends = np.append(np.flatnonzero(data == ord(";")), len(data) + _LONGEST_ENTITY)
+    stops = ends[np.searchsorted(ends, starts)] + 1
+    near = (stops - starts <= _LONGEST_ENTITY) & (stops <= np.append(starts[1:], len(data)))
+    return rewrite(
+        data, starts[near], stops[near], lambda spans: map_distinct(spans, _entity, pa.binary())
+    )
+
+
+def _entity(span: bytes) -> bytes:
+    if not _ENTITY.fullmatch(span):
+        return span
+    decoded = html.unescape(span.decode())
+    # html.unescape would read "&region;" as "®ion;".
+    return span if len(decoded) > 2 else decoded.encode()
+
+
+def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes]) -> Bytes:
+    starts = np.flatnonzero((data >= 0xC0) & (data != ROW))
+    first = data[starts]
+    stops = starts + 2 + (first >= 0xE0) + (first >= 0xF0)
+    return rewrite(data, starts, stops, lambda found: map_distinct(found, change, pa.binary()))
+
+
+@lru_cache(maxsize=1 << 16)
+def _letter(encoded: bytes) -> bytes:
+    """A letter or accent as it is; anything else as the ASCII that it acts like."""
+    character = encoded.decode()
+    kind = unicodedata.category(character)
+    if character in _APOSTROPHES:
+        return b"'"
+    if character in _INVISIBLE:
+        return b""
+    if character in "＠＃–":
+        return unidecode(character).encode()
+    if "\ufe00" <= character <= "\ufe0f" or character == "ℹ":  # Emoji, whatever their category.
+        return b" "
+    return (
+        encoded if kind[0] == "L" or kind in ("Mn", "Mc", "Nd") or character in _JOINERS else b" "
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _ascii(encoded: bytes) -> bytes:
+    folded = unidecode(unicodedata.normalize("NFKC", encoded.decode()))
+    return re.sub("[^A-Za-z0-9 ]", "", folded).encode()
+
+
+def _is_letter(data: Bytes) -> Flags:
+    return (data | 32) - np.uint8(ord("a")) < 26
+
+
+def _is_digit(data: Bytes) -> Flags:
+    return data - np.uint8(ord("0")) < 10
+
+
+def _is_alphanumeric(data: Bytes) -> Flags:
+    return _is_letter(data) | _is_digit(data)
+
+
+def _is_word(data: Bytes) -> Flags:
+    word: Flags = _is_alphanumeric(data) | (data == ord("_")) | (data >= 0x80) & (data != ROW)
+    return word
+
+
+def _after(data: Bytes, sign: int, inside: Flags) -> _Tags:
+    """The runs of `inside` that follow the sign."""
+    starts = np.flatnonzero((data[:-1] == sign) & inside[1:]) + 1
+    stops = np.flatnonzero(inside[:-1] > inside[1:]) + 1 if len(starts) else starts
+    return _Tags(starts, stops[np.searchsorted(stops, starts)])
+
+
+def _stands_alone(data: Bytes, tags: _Tags) -> Flags:
+    """Not glued to a word, as in "drinks@8", unless that word is a tag too."""
+    alone: Flags = ~_is_alphanumeric(data[tags.starts - 2])
+    alone[1:] |= tags.starts[1:] - 1 == tags.stops[:-1]
+    return alone
+
+
+def _is_rt(data: Bytes, at: Ints) -> Flags:
+    before, r, t, after = (data.take(at + step, mode="clip") for step in (-1, 0, 1, 2))
+    found: Flags = (
+        (r | 32 == ord("r")) & (t | 32 == ord("t")) & ~_is_word(before) & ~_is_word(after)
+    )
+    return found
+
+
+def _tags(data: Bytes) -> tuple[_Tags, _Tags]:
+    word = _is_word(data)
+    hashes = _after(data, HASH, word)
+    hashtag = _stands_alone(data, hashes)
+    odd = np.flatnonzero(~_is_letter(data[hashes.starts]))  # "#1" is not a tag, and "#1st" is.
+    names = cut(data, hashes.starts[odd], hashes.stops[odd]).view(STRING)
+    hashtag[odd] &= ~flags(pc.match_substring_regex(names, r"^[\p{Nd}_]+$"))
+
+    ats = _after(data, AT, word & (data < 0x80))
+    accented = (data[ats.stops] >= 0xC3) & (data[ats.stops] <= 0xCD)  # A name, not a handle.
+    mention = (_stands_alone(data, ats) | _is_rt(data, ats.starts - 3)) & ~accented
+    mention &= (data[ats.starts] != ord("_")) | (ats.stops - ats.starts > 1)  # The face "@_@".
+    return _Tags(*(side[hashtag] for side in hashes)), _Tags(*(side[mention] for side in ats))
+
+
+def _without_mentions(data: Bytes, mentions: _Tags, rows: Ints) -> Bytes:
+    """Blanks mentions with their "'s", and a leading RT. Nothing moves."""
+    starts, stops = mentions
+    sign, letter, after = (data.take(stops + step, mode="clip") for step in range(3))
+    stops = stops + 2 * ((sign == APOSTROPHE) & (letter | 32 == ord("s")) & ~_is_word(after))
+    firsts = rows[:-1] + 1
+    while len(spaced := np.flatnonzero((data[firsts] <= SPACE) & (firsts - rows[:-1] < 8))):
+        firsts[spaced] += 1
+    retweets = firsts[_is_rt(data, firsts)]
+    blanked = data.copy()
+    blanked[ranges(starts - 1, stops - starts + 1)] = SPACE
+    blanked[retweets] = blanked[retweets + 1] = SPACE
+    return blanked
+
+
+def _per_row(values: pa.Array, starts: Ints, rows: Ints) -> pa.Array:
+    bounds = np.searchsorted(starts, rows).astype(np.int32)
+    return pa.ListArray.from_arrays(bounds, values.view(STRING))
+
+
+def _words(data: Bytes, stopwords: pa.Array | None) -> pa.Array:
+    data = data[(data != APOSTROPHE) & (data != ord("`"))]
+    starts, stops = runs(_is_alphanumeric(data))
+    words = cut(data | 32, starts, stops).view(STRING)  # Lower-cases letters, and leaves digits.
+    if stopwords is not None and len(stopwords):
+        kept = np.flatnonzero(~flags(pc.is_in(words, value_set=stopwords)))
+        words, starts = words.take(kept), starts[kept]
+    return pc.binary_join(_per_row(words, starts, np.flatnonzero(data == ROW)), " ")

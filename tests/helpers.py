@@ -1,0 +1,47 @@
+"""Small conveniences for reading results."""
+
+import json
+import sys
+from contextlib import contextmanager
+from unittest import mock
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+TWEETETL = [sys.executable, "-m", "tweetetl"]
+LEEDS, BRISTOL = (53.8, -1.55), (51.455, -2.59)
+
+
+def counts(frame):
+    return frame.attrs["tweetetl"]
+
+
+def values(frame, column):
+    """A column as Python values, with None for null."""
+    return pa.array(frame[column], from_pandas=True).to_pylist()
+
+
+def records(frame):
+    return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def sides(folder):
+    return [pq.read_table(folder / f"{side}.parquet").to_pylist() for side in ("train", "test")]
+
+
+def json_lines(*objects):
+    return "".join(json.dumps(one) + "\n" for one in objects)
+
+
+@contextmanager
+def small_batches(size):
+    with (
+        mock.patch("tweetetl.formats.decoding.BLOCK_BYTES", size),
+        mock.patch("tweetetl.formats.columnar.BATCH_ROWS", size // 200 + 1),
+        mock.patch("tweetetl.formats.reading._SMALL_BATCH", 1),
+    ):
+        yield
