@@ -60,6 +60,8 @@ class Countries:
         self.codes: tuple[str, ...] = tuple(document["codes"])
         # Folded name or code -> the region's own name, and the countries in it.
         self.regions: dict[str, tuple[str, list[int]]] = document["regions"]
+        # Folded postal code -> folded name, for the states of the US.
+        self.state_codes: dict[str, str] = document["state_codes"]
         self._outlines = Outlines(**store.take(arrays, "outline_"))
         self._raster = Raster(**store.take(arrays, "raster_"))
 

@@ -128,7 +128,8 @@ class Gazetteer:
     def _distances(self, lat: Floats, lon: Floats, index: Ints) -> Floats:
         distance = np.empty(len(index))
         for start in range(0, len(index), CHUNK):
-            y, x, place, out = (a[start : start + CHUNK] for a in (lat, lon, index, distance))
+            chunk = slice(start, start + CHUNK)
+            y, x, place, out = lat[chunk], lon[chunk], index[chunk], distance[chunk]
             hit = np.flatnonzero(place >= 0)
             place = place.take(hit)
             out[:] = np.nan
@@ -165,7 +166,7 @@ def ship(gazetteer: Gazetteer, name: str, default_region: str | None, effort: in
 
 
 def _unpack(document: dict[str, Any], arrays: dict[str, Any]) -> Gazetteer:
-    texts = {key: tuple(values) for key, values in document["texts"].items()}
+    texts: dict[str, Any] = {key: tuple(values) for key, values in document["texts"].items()}
     return Gazetteer(
         Places(**(texts | store.take(arrays, "place_"))),
         Circles(**store.take(arrays, "circle_")),

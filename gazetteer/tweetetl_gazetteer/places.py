@@ -107,7 +107,7 @@ def _labels(
     namesakes = defaultdict(list)
     for place, name in enumerate(names):
         namesakes[name].append(place)
-    longer = {}
+    longer: dict[int, list[str]] = {}
     for places in (places for places in namesakes.values() if len(places) > 1):
         *others, largest = sorted(places, key=lambda place: population[place])
         dominant = all(population[largest] > DOMINANCE * population[place] for place in others)

@@ -12,6 +12,9 @@ FINEST_SHIFT = 5
 MAX_TOP_CELLS = 1 << 20
 MAX_PAIRS_AT_ONCE = 1 << 16
 CROWD = 4
+CROWD_OF_LARGE_SHAPES = 32
+# At a pole every column of cells meets the same shapes, and refining would only multiply them.
+MAX_CELLS_PER_SHAPE = 64
 
 
 class Shapes(Protocol):
@@ -37,12 +40,12 @@ class _Cells(NamedTuple):
     slot: Ints
     row: Ints
     col: Ints
-    count: Ints
+    counts: Ints
     shape: Ints
 
     def where(self, keep: Bools) -> "_Cells":
-        shape = self.shape[np.repeat(keep, self.count)]
-        return _Cells(self.slot[keep], self.row[keep], self.col[keep], self.count[keep], shape)
+        shape = self.shape[np.repeat(keep, self.counts)]
+        return _Cells(self.slot[keep], self.row[keep], self.col[keep], self.counts[keep], shape)
 
 
 def rasterise(shapes: Shapes, effort: int) -> Raster:
@@ -59,6 +62,8 @@ def rasterise(shapes: Shapes, effort: int) -> Raster:
         values, cells = _split(shapes, cells, shift)
         thorough = thorough and 16 * len(cells.shape) <= effort
         deeper = (thorough | _crowded(shapes, cells, shift)) & (shift > FINEST_SHIFT)
+        if not thorough and cells.counts[deeper].sum() > MAX_CELLS_PER_SHAPE * total:
+            deeper[:] = False
         last, cells = cells.where(~deeper), cells.where(deeper)
         values[last.slot] = -2 - shortlists.add(last)
         values[cells.slot] = owners + blocks + np.arange(len(cells.slot))
@@ -73,7 +78,7 @@ def _split(shapes: Shapes, parents: _Cells, shift: int) -> tuple[Ints, _Cells]:
     """The values of the parents' 16 children each, and the children that are still undecided."""
     size, count = (1 << shift) / UNITS_PER_DEGREE, len(parents.slot)
     values = np.full(16 * count, -1, np.int32)
-    parent = np.repeat(np.arange(count), parents.count)
+    parent = np.repeat(np.arange(count), parents.counts)
     parts = []
     for children in np.split(np.arange(16), 1 if 16 * len(parent) <= MAX_PAIRS_AT_ONCE else 16):
         child = children[:, None]
@@ -97,9 +102,11 @@ def _split(shapes: Shapes, parents: _Cells, shift: int) -> tuple[Ints, _Cells]:
 
 
 def _crowded(shapes: Shapes, cells: _Cells, shift: int) -> Bools:
-    starts = np.cumsum(cells.count) - cells.count
-    typical = np.add.reduceat(shapes.size_degrees[cells.shape], starts) / cells.count
-    crowded: Bools = (cells.count > CROWD) & ((1 << shift) / UNITS_PER_DEGREE > typical)
+    starts = np.cumsum(cells.counts) - cells.counts
+    typical = np.add.reduceat(shapes.size_degrees[cells.shape], starts) / cells.counts
+    size = (1 << shift) / UNITS_PER_DEGREE
+    width = size * np.abs(np.sin(np.radians((cells.row + 0.5) * size)))
+    crowded: Bools = cells.counts > np.where(width > typical, CROWD, CROWD_OF_LARGE_SHAPES)
     return crowded
 
 
@@ -112,7 +119,7 @@ class _Shortlists:
 
     def add(self, cells: _Cells) -> Ints:
         packed, numbers = cells.shape.astype(self._dtype).tobytes(), self.numbers
-        ends = (np.cumsum(cells.count) * self._dtype.itemsize).tolist()
+        ends = (np.cumsum(cells.counts) * self._dtype.itemsize).tolist()
         lists = (packed[start:end] for start, end in zip([0, *ends], ends, strict=False))
         return np.array([numbers.setdefault(each, len(numbers)) for each in lists], np.intp)
 

@@ -14,7 +14,7 @@ from .arrays import Bools, Ints
 from .borders import countries
 from .errors import GazetteerError
 from .names import fold
-from .sphere import as_points
+from .sphere import as_points, on_earth
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -47,26 +47,33 @@ class _NamedRegion(Region):
         lat, lon = as_points(lat, lon)
         if located is None:
             located = countries().locate(lat, lon)
-        elif np.shape(located) != lat.shape:
-            raise GazetteerError("`located` must be countries().locate of the same points")
-        inside: Bools = self._is_member.take(located)
+        try:
+            inside: Bools = self._is_member.take(located).reshape(lat.shape)
+        except (IndexError, TypeError, ValueError):
+            raise GazetteerError(
+                "`located` must be countries().locate of the same points"
+            ) from None
         return inside
 
 
 class _DrawnRegion(Region):
-    def __init__(self, name: str, geometry: Any) -> None:
+    def __init__(self, name: str, polygons: list[Any]) -> None:
+        import shapely
+
         self.name = name
-        self._geometry = geometry
+        self._tree = shapely.STRtree(shapely.get_parts(polygons))
 
     def contains(self, lat: ArrayLike, lon: ArrayLike, located: Ints | None = None) -> Bools:
         import shapely
 
         lat, lon = as_points(lat, lon)
-        west, south, east, north = self._geometry.bounds
-        inside: Bools = (lat >= south) & (lat <= north) & (lon >= west) & (lon <= east)
+        valid = np.flatnonzero(on_earth(lat, lon))
+        boxed, polygon = self._tree.query(shapely.points(lon[valid], lat[valid]))
+        point, polygons = valid[boxed], self._tree.geometries[polygon]
+        inside = np.zeros(len(lat), bool)
         with _geos_lock:
-            shapely.prepare(self._geometry)
-            inside[inside] = shapely.intersects_xy(self._geometry, lon[inside], lat[inside])
+            shapely.prepare(polygons)
+            inside[point[shapely.intersects_xy(polygons, lon[point], lat[point])]] = True
         return inside
 
 
@@ -78,15 +85,13 @@ def load_region(source: str | os.PathLike[str]) -> Region:
     if isinstance(source, str) and path.name == source and fold(source) in regions:
         return _NamedRegion(*regions[fold(source)])
     if os.path.exists(path) and not path.is_dir():  # noqa: PTH110
-        import shapely
-
         from .geojson import read_polygons
 
-        return _DrawnRegion(path.name, shapely.union_all([g for _, g in read_polygons(path)]))
+        return _DrawnRegion(path.name, [polygon for _, polygon in read_polygons(path)])
 
     from difflib import get_close_matches
 
-    close = get_close_matches(fold(str(source)), regions, n=1, cutoff=0.75)
+    close = get_close_matches(fold(str(source)), regions, n=1, cutoff=0.8)
     hint = f" Did you mean {regions[close[0]][0]}?" if close else ""
     raise GazetteerError(
         f"no region {str(source)!r}: use a country's name or ISO code, England, Scotland, Wales, "

@@ -21,7 +21,7 @@ KM_PER_DEGREE = EARTH_RADIUS_KM * RADIANS
 # Added to every bound that rules a circle in or out, so that rounding never does.
 SLACK_KM = 0.001
 # Temporaries of this many points stay in the processor's cache.
-CHUNK = 1 << 15
+CHUNK = 1 << 16
 
 
 def haversine_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
@@ -35,10 +35,14 @@ def haversine_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayL
 
 
 def arc_km(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
-    north = np.sin((lat2 - lat1) * (RADIANS / 2))
-    east = np.sin((lon2 - lon1) * (RADIANS / 2))
-    squared = north * north + np.cos(lat1 * RADIANS) * np.cos(lat2 * RADIANS) * east * east
-    return chord_to_km(np.sqrt(np.abs(squared)))
+    """The haversine formula in three tangents, which NumPy vectorises as it does not sines."""
+    north = np.tan((lat2 - lat1) * (RADIANS / 2)) ** 2
+    north /= 1 + north
+    east = np.tan((lon2 - lon1) * (RADIANS / 2)) ** 2
+    east /= 1 + east
+    # cos(lat1) cos(lat2) = cos²(their mean) - sin²(half their difference).
+    cosines = 1 / (1 + np.tan((lat1 + lat2) * (RADIANS / 2)) ** 2) - north
+    return chord_to_km(np.sqrt(np.abs(north + cosines * east)))
 
 
 def chord_to_km(half_chord: Floats) -> Floats:
@@ -55,6 +59,13 @@ def to_vectors(lat: Floats, lon: Floats) -> Floats:
 def to_degrees(vectors: Floats) -> tuple[Floats, Floats]:
     x, y, z = vectors
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+def travel(lat: Floats, lon: Floats, km: Floats, bearing: Floats) -> tuple[Floats, Floats]:
+    """Where a great circle leads, for a bearing in radians. The arguments broadcast."""
+    north, east = to_vectors(lat + 90, lon), to_vectors(0 * lat, lon + 90)
+    heading, angle = north * np.cos(bearing) + east * np.sin(bearing), km / EARTH_RADIUS_KM
+    return to_degrees(to_vectors(lat, lon) * np.cos(angle) + heading * np.sin(angle))
 
 
 def as_points(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
@@ -76,14 +87,17 @@ def on_earth(lat: Floats, lon: Floats) -> Bools:
 
 
 def answer_valid(find: Callable[[Floats, Floats], Ints], lat: Floats, lon: Floats) -> Ints:
-    """Apply `find` to the points that are on Earth, a chunk at a time. The others get -1."""
+    """Apply `find` a chunk at a time. It never sees an impossible point, which gets -1."""
     found = np.empty(len(lat), np.intp)
     for start in range(0, len(lat), CHUNK):
-        y, x, out = (values[start : start + CHUNK] for values in (lat, lon, found))
+        chunk = slice(start, start + CHUNK)
+        y, x, out = lat[chunk], lon[chunk], found[chunk]
         if y.min() >= -90 and y.max() <= 90 and x.min() >= -180 and x.max() <= 180:
             out[:] = find(y, x)
         else:
-            valid = np.flatnonzero(on_earth(y, x))
-            out[:] = -1
-            out[valid] = find(y[valid], x[valid])
+            invalid = np.flatnonzero(~on_earth(y, x))
+            y, x = y.copy(), x.copy()
+            y[invalid] = x[invalid] = 0
+            out[:] = find(y, x)
+            out[invalid] = -1
     return found

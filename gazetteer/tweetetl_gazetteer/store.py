@@ -1,14 +1,21 @@
-"""The shipped data files: NumPy archives of arrays and one JSON document. No pickle."""
+"""The shipped data files: a line of JSON, then arrays in NumPy's format, end to end. No pickle.
 
+An .npz archive would do, but importing zipfile and checking sums doubles the time to load.
+"""
+
+import gzip
+import io
 import json
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numpy as np
+from numpy.lib.format import read_array, write_array
 
 DATA = Path(__file__).parent / "data"
+# Every default run reads these two, and inflating them would take longer than its lookups.
+UNCOMPRESSED = ("england", "countries")
 
 T = TypeVar("T")
 _lock = threading.Lock()
@@ -16,17 +23,24 @@ _loaded: dict[str, object] = {}
 
 
 def write(name: str, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    text = json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
-    np.savez_compressed(DATA / f"{name}.npz", document=np.frombuffer(text, np.uint8), **arrays)
+    file = io.BytesIO()
+    header = json.dumps([document, list(arrays)], ensure_ascii=False, separators=(",", ":"))
+    file.write(header.encode() + b"\n")
+    for array in arrays.values():
+        write_array(file, array, allow_pickle=False)
+    content = file.getvalue()
+    _path(name).write_bytes(content if name in UNCOMPRESSED else gzip.compress(content, mtime=0))
 
 
 def shipped(name: str, make: Callable[[dict[str, Any], dict[str, Any]], T]) -> T:
     """`make(document, arrays)` on a shipped file, once however many threads ask."""
     with _lock:
         if name not in _loaded:
-            with np.load(DATA / f"{name}.npz", allow_pickle=False) as archive:
-                arrays = dict(archive)
-            _loaded[name] = make(json.loads(arrays.pop("document").tobytes()), arrays)
+            with _path(name).open("rb") as raw:
+                file = raw if name in UNCOMPRESSED else io.BytesIO(gzip.decompress(raw.read()))
+                document, keys = json.loads(file.readline())
+                arrays = {key: read_array(file, allow_pickle=False) for key in keys}
+            _loaded[name] = make(document, arrays)
         return cast(T, _loaded[name])
 
 
@@ -36,3 +50,7 @@ def take(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
 
 def put(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
     return {prefix + key: values for key, values in arrays.items()}
+
+
+def _path(name: str) -> Path:
+    return DATA / (f"{name}.bin" if name in UNCOMPRESSED else f"{name}.bin.gz")

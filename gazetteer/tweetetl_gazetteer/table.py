@@ -160,9 +160,15 @@ def _known_columns(columns: Columns) -> dict[str, list[Any]]:
         raise GazetteerError("columns must map each column's name to a sequence") from None
 
 
+def _is_null(value: Any) -> bool:
+    """None, NaN or pandas' NA. As text, those words are names like any other."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
+
+
 def _text(value: Any) -> str:
-    blank = value is None or (isinstance(value, float) and math.isnan(value))
-    return "" if blank else " ".join(str(value).split())
+    return "" if _is_null(value) else " ".join(str(value).split())
 
 
 def _number(value: Any, column: str) -> float:
@@ -171,4 +177,4 @@ def _number(value: Any, column: str) -> float:
         if column == "population" and THOUSANDS.fullmatch(value):
             value = re.sub("[, ]", "", value)
         value = value.replace(",", ".") or None
-    return math.nan if value is None else float(value)
+    return math.nan if _is_null(value) else float(value)

@@ -1,0 +1,156 @@
+"""A stand-in for geopy's Nominatim that answers offline, at the level of cities."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from geopy.location import Location
+from geopy.point import Point
+
+from .borders import countries
+from .errors import GazetteerError
+from .gazetteer import Gazetteer, load
+from .names import fold
+
+
+class _Entry(NamedTuple):
+    place: int
+    district: str
+    lat: float
+    lon: float
+
+
+class Geocoder:
+    """Takes Nominatim's arguments, and ignores those about the network (`user_agent`, `timeout`).
+
+    Like Nominatim it answers for the countryside too: `nearest_km=0` answers only inside places.
+    """
+
+    def __init__(
+        self,
+        gazetteer: Gazetteer | str | os.PathLike[str] = "world",
+        *,
+        nearest_km: float = 50.0,
+        **_: Any,
+    ) -> None:
+        self.gazetteer = gazetteer if isinstance(gazetteer, Gazetteer) else load(gazetteer)
+        self.nearest_km = nearest_km
+
+    def __enter__(self) -> "Geocoder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def reverse(self, query: Any, *, exactly_one: bool = True, **_: Any) -> Any:
+        """The Location of the place at a Point, a (lat, lon) pair or "lat, lon"; or None."""
+        try:
+            lat, lon = _coordinates(query)
+        except (TypeError, ValueError) as error:
+            raise GazetteerError(f"{query!r} is not a latitude and longitude: {error}") from None
+        match = self.gazetteer.lookup(lat, lon, self.nearest_km)
+        if (place := int(match.index[0])) < 0:
+            return None
+        # The country is the point's own, even if the nearest place is over the border.
+        location = self._location(self._entry(place), lat, lon)
+        location.raw["distance_km"] = float(match.distance_km[0])
+        return location if exactly_one else [location]
+
+    def geocode(
+        self,
+        query: str | Mapping[str, str],
+        *,
+        exactly_one: bool = True,
+        limit: int | None = None,
+        country_codes: str | list[str] | None = None,
+        **_: Any,
+    ) -> Any:
+        """The Location for "Leeds" or "Portland, Maine, US", the most populous first; or None."""
+        if isinstance(query, Mapping):
+            query = ",".join(str(query.get(key) or "") for key in ("city", "state", "country"))
+        if not isinstance(query, str):
+            raise GazetteerError(f"geocode takes a place's name, not {query!r}")
+        codes = country_codes.split(",") if isinstance(country_codes, str) else country_codes
+        found = [
+            self._location(entry, entry.lat, entry.lon)
+            for entry in self._search(query)
+            if not codes or any(self._is_in(entry, fold(code)) for code in codes)
+        ][:limit]
+        return (found[0] if exactly_one else found) if found else None
+
+    def _search(self, query: str) -> list[_Entry]:
+        parts = query.split(",")
+        # A name may itself hold commas, so the longest reading goes first.
+        for cut in range(len(parts), 0, -1):
+            areas = [area for area in map(fold, parts[cut:]) if area]
+            named = self._by_name.get(fold(" ".join(parts[:cut])), [])
+            if found := [e for e in named if all(self._is_in(e, area) for area in areas)]:
+                return found
+        return []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[_Entry]]:
+        gazetteer, circles = self.gazetteer, self.gazetteer.circles
+        size = np.zeros(len(gazetteer)) if gazetteer.population is None else gazetteer.population
+        entries = defaultdict(list)
+        for place in np.argsort(-size, kind="stable").tolist():
+            name = gazetteer.names[place]
+            for key in {*map(fold, {name, name.removesuffix(" City"), gazetteer.labels[place]})}:
+                entries[key].append(self._entry(place))
+        for i in np.argsort(-circles.radius_km, kind="stable").tolist():
+            if district := gazetteer.districts[i]:
+                lat, lon = float(circles.lat[i]), float(circles.lon[i])
+                entries[fold(district)].append(_Entry(int(circles.owner[i]), district, lat, lon))
+        entries.pop("", None)
+        return dict(entries)
+
+    def _entry(self, place: int) -> _Entry:
+        return _Entry(place, "", float(self.gazetteer.lat[place]), float(self.gazetteer.lon[place]))
+
+    def _is_in(self, entry: _Entry, area: str) -> bool:
+        gazetteer, place = self.gazetteer, entry.place
+        state = fold(gazetteer.states[place])
+        city = fold(gazetteer.names[place]) if entry.district else ""
+        if area in (state, city, fold(gazetteer.countries[place])):
+            return True
+        if state and countries().state_codes.get(area) == state:
+            return True
+        _, members = countries().regions.get(area, ("", []))
+        return int(countries().locate(entry.lat, entry.lon)[0]) in members
+
+    def _location(self, entry: _Entry, lat: float, lon: float) -> Any:
+        gazetteer, world = self.gazetteer, countries()
+        state, country, code = gazetteer.states[entry.place], gazetteer.countries[entry.place], ""
+        if (located := int(world.locate(lat, lon)[0])) >= 0:
+            own, code = world.names[located], world.codes[located].lower()
+            if located != world.locate(entry.lat, entry.lon)[0]:
+                state = ""
+            state, country = (own, "United Kingdom") if code == "gb" else (state, own)
+        name = gazetteer.names[entry.place]
+        parts = {"suburb": entry.district, "city": name, "state": state, "country": country}
+        display = ", ".join(filter(None, parts.values()))
+        address = {key: value for key, value in (parts | {"country_code": code}).items() if value}
+        raw = {
+            "place_id": entry.place,
+            "name": entry.district or name,
+            "label": gazetteer.labels[entry.place],
+            "display_name": display,
+            "lat": str(entry.lat),
+            "lon": str(entry.lon),
+            "address": address,
+        }
+        return Location(display, (entry.lat, entry.lon), raw)
+
+
+def _coordinates(query: Any) -> tuple[float, float]:
+    # geopy reads a lone number, or None, as a point on the equator or the meridian.
+    if not isinstance(query, str | Point):
+        query = tuple(map(float, query))
+        if len(query) not in (2, 3) or not math.isfinite(sum(query)) or abs(query[0]) > 90:
+            raise ValueError("expected a latitude from -90 to 90, then a longitude")
+    point = Point(query)
+    return point.latitude, point.longitude
