@@ -6,11 +6,11 @@ table for an Arrow table, and otherwise a DataFrame with the counts in `attrs["t
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import pyarrow as pa
 
+from ..errors import TweetetlError, require_extra
 from ..formats.options import Reading
 from ..formats.reading import Data, PathLike
 from ..formats.writers import Writer
@@ -45,6 +45,16 @@ class Splits:
         return iter((self.train, self.test))
 
 
+def on_cluster(output: PathLike | None) -> Any:
+    """The cluster runner, which is slow to import and may not be installed."""
+    require_extra("distributed", "cluster", "--scheduler")
+    if output in (None, "-"):
+        raise TweetetlError("With --scheduler, name an output with -o.")
+    from ..runners import cluster
+
+    return cluster
+
+
 def drain(job: Job, writer: Writer) -> Manifest:
     for rows in job:
         writer.write(public(rows))
@@ -71,14 +81,17 @@ def _divide(
     before: Sequence[Step],
     how: Split,
     output: PathLike | None,
+    scheduler: str | None,
     rejects: PathLike | None,
     reading: Reading,
 ) -> Splits:
     with Job(data, [*before, *steps.splitting(how)], reading, rejects) as job:
-        if output is None:
+        if scheduler:
+            manifest = on_cluster(output).split_to_datasets(job, how, str(output), scheduler)
+        elif output is None:
             spool, plan, manifest = splitting.first_pass(job, how, None)
         else:
-            manifest = splitting.split_to_folder(job, how, Path(output))
+            manifest = splitting.split_to_folder(job, how, str(output))
 
     def side(name: str) -> Frame:
         if output is None:
@@ -86,7 +99,7 @@ def _divide(
         else:
             import pyarrow.parquet as pq
 
-            table = pq.read_table(Path(output) / f"{name}.parquet")
+            table = pq.read_table(f"{output}/{name}.parquet")
         return like(data, table, splitting.side_provenance(manifest, name))
 
     return Splits(manifest, side)
@@ -165,11 +178,14 @@ def split(
     by: By = "user",
     seed: int = 0,
     keep_duplicates: bool = False,
+    scheduler: str | None = None,
     rejects: PathLike | None = None,
     **reading: Unpack[Reading],
 ) -> Splits:
     """Divide rows into train and test. With `output`, write them and a manifest to that folder."""
-    return _divide(data, [], Split(test_size, by, seed, keep_duplicates), output, rejects, reading)
+    return _divide(
+        data, [], Split(test_size, by, seed, keep_duplicates), output, scheduler, rejects, reading
+    )
 
 
 def run(
@@ -192,6 +208,7 @@ def run(
     by: By = "user",
     seed: int = 0,
     keep_duplicates: bool = False,
+    scheduler: str | None = None,
     rejects: PathLike | None = None,
     **reading: Unpack[Reading],
 ) -> Splits:
@@ -202,4 +219,4 @@ def run(
     if drop_retweets or any(option is not None for option in optional):
         before += steps.filtering("any", "any", False, False, drop_retweets, *optional)
     how = Split(test_size, by, seed, keep_duplicates)
-    return _divide(data, before, how, output, rejects, reading)
+    return _divide(data, before, how, output, scheduler, rejects, reading)

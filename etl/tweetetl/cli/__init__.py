@@ -3,10 +3,10 @@
 import click
 
 from ..version import __version__
-from . import clean, filter, geocode, ingest, run, sample, split
+from . import clean, filter, gazetteer, geocode, ingest, run, sample, split
 from .process import Commands, run_as_process
 
-_MODULES = [run, ingest, filter, geocode, clean, split, sample]
+_MODULES = [run, ingest, filter, geocode, clean, split, gazetteer, sample]
 
 
 @click.group(

@@ -13,6 +13,7 @@ from .process import Command
 @options.language
 @options.stopwords
 @options.flag("--keep-all", "Clean every row, and drop nothing.")
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

@@ -14,6 +14,7 @@ from .process import Command
 @click.option("--region", default="england", metavar="NAME", help=options.REGION_HELP)
 @options.points_only
 @options.thinning
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

@@ -12,6 +12,7 @@ from .process import Command
 @options.output_file
 @options.geocoding
 @options.flag("--keep-all", "Label what can be labelled, and drop nothing.")
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

@@ -10,6 +10,7 @@ from .process import Command
 @click.command("ingest", cls=Command)
 @options.inputs
 @options.output_file
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

@@ -51,6 +51,11 @@ rejects = click.option(
     metavar="FILE",
     help="Save the dropped rows, with reason and line.",
 )
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask scheduler, or on a local one with `local`.",
+)
 output_file = together(
     click.option(
         "-o",

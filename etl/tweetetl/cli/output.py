@@ -18,12 +18,14 @@ _PREVIEW_ROWS = 10
 _PREVIEW = ["user", "lat", "lon", "city", "text", "clean_text"]
 
 
-def emit(job: "Job", output: str | None, to: str | None) -> None:
-    from ..api.pipeline import drain
+def emit(job: "Job", output: str | None, to: str | None, scheduler: str | None) -> None:
+    from ..api.pipeline import drain, on_cluster
     from ..formats.writers import WRITERS
 
     with job:
-        if output and output != "-":
+        if scheduler:
+            manifest = on_cluster(output).to_dataset(job, output, scheduler)
+        elif output and output != "-":
             manifest = drain(job, job.writer(output, to))
         elif to or not sys.stdout.isatty():
             pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
@@ -53,5 +55,5 @@ def transform(
     from ..runners.job import Job
 
     reading = take_reading(options)
-    output, to, rejects = (options.pop(name) for name in ("output", "to", "rejects"))
-    emit(Job(inputs, build(**options), reading, rejects), output, to)
+    rejects, *where = (options.pop(name) for name in ("rejects", "output", "to", "scheduler"))
+    emit(Job(inputs, build(**options), reading, rejects), *where)

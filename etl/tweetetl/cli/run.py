@@ -14,6 +14,7 @@ from .process import Command
 @options.stopwords
 @options.thinning
 @options.splitting
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

@@ -37,3 +37,7 @@ def counts(manifest: Mapping[str, Any]) -> None:
     ]
     read = manifest["rows_read"]
     table(((label, f"{count:,}", f"{count / read:.1%}") for label, count in rows), err=True)
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"

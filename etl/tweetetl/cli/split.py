@@ -10,6 +10,7 @@ from .process import Command
 @options.inputs
 @options.output_folder
 @options.splitting
+@options.scheduler
 @options.rejects
 @options.reading
 def command(inputs: tuple[str, ...], **settings: Any) -> None:

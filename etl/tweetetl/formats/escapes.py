@@ -39,11 +39,11 @@ def _json_string(text: bytes) -> bytes:
 
 
 def _twarc_json(name: str, values: pa.Array) -> pa.Array:
-    return map_distinct(values, _json_string, pa.binary()) if name == "text" else values
+    return map_distinct(values, _json_string, pa.binary()) if name.lower() == "text" else values
 
 
 def _twarc_newlines(name: str, values: pa.Array) -> pa.Array:
-    return pc.replace_substring(values, r"\n", "\n") if name == "text" else values
+    return pc.replace_substring(values, r"\n", "\n") if name.lower() == "text" else values
 
 
 def _none(name: str, values: pa.Array) -> pa.Array:
@@ -54,11 +54,12 @@ def unescaper(
     names: Sequence[str], sample: Sequence[Sequence[str]]
 ) -> Callable[[str, pa.Array], pa.Array]:
     """What undoes the escapes in a column of the file with this header and these first rows."""
-    if is_ours(names):
+    if is_ours(names) or "centre_lat" in names:  # Records, or a gazetteer that we exported.
         return _ours
+    names = [name.lower() for name in names]
     dotted = any(name.startswith(("geo.", "author.", "public_metrics.")) for name in names)
     if "text" not in names or not (dotted or {"author_id", "conversation_id"} <= set(names)):
         return _none
     texts = [row[names.index("text")].encode() for row in sample if len(row) == len(names)]
-    as_json = texts and all(_json_string(text) != text for text in texts)
+    as_json = texts and all(_json_string(text) != text for text in texts if text.strip())
     return _twarc_json if as_json else _twarc_newlines

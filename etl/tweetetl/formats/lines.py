@@ -12,7 +12,7 @@ from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text
 
-_LABEL = re.compile(rb"(?:\xef\xbb\xbf)?([^\s,;@#]{1,60},_[^\s,;]{1,40})(?:[ \t]|\r*$)")
+_LABEL = re.compile(rb"(?:\xef\xbb\xbf)?([^\s,;@#]{1,60},_[^\s,;]{1,40}?)(?:[ \t]|\xc2\xa0|\r*$)")
 
 
 def is_labelled(head: bytes) -> bool:

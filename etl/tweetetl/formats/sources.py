@@ -19,12 +19,14 @@ from ..errors import TweetetlError, require_extra
 
 STDIN = "standard input"
 PIPE = "-"
+DATASET_MARK = "_manifest.json"
 ARROW_STREAM = b"\xff\xff\xff\xff"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CODECS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
 _DATA = re.compile(
     r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|parquet|arrow|xlsx|xls|ods|gz|bz2|zst|zip)$", re.I
 )
+_PART = re.compile(r"tweetetl-\d{6}-of-(\d{6})\.parquet$")
 _NOT_DATA = re.compile(r"[._~]|manifest\.json$|readme|licen[cs]e|notice", re.I)
 
 
@@ -132,7 +134,7 @@ def _local(name: str, cleanup: ExitStack, skipped: list[str]) -> list[Source]:
         raise TweetetlError(f"{name} does not exist.")
     if path.is_dir():
         inside = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-        files = [path / file for file in _data_files(inside, skipped)]
+        files = [path / file for file in _data_files(name, inside, skipped)]
     elif path.is_file():
         files = [path]
     else:
@@ -151,11 +153,22 @@ def _remote(url: str, skipped: list[str]) -> list[Source]:
         path.removeprefix(root).lstrip("/"): info["size"]
         for path, info in system.find(root, detail=True).items()
     }
-    urls = {f"{url.rstrip('/')}/{file}": sizes[file] for file in _data_files(list(sizes), skipped)}
+    urls = {
+        f"{url.rstrip('/')}/{file}": sizes[file] for file in _data_files(url, list(sizes), skipped)
+    }
     return [Source(file, file, size) for file, size in urls.items()]
 
 
-def _data_files(files: list[str], skipped: list[str]) -> list[str]:
+def _check_dataset(files: list[str], name: str) -> None:
+    totals = [int(part[1]) for file in files if (part := _PART.search(file))]
+    if set(totals) != {len(totals)} or not any(file.endswith(DATASET_MARK) for file in files):
+        raise TweetetlError(f"{name} is not complete: a part or its {DATASET_MARK} is missing.")
+
+
+def _data_files(name: str, files: list[str], skipped: list[str]) -> list[str]:
+    for folder in {PurePosixPath(file).parent for file in files if _PART.search(file)}:
+        if not any(map(_NOT_DATA.match, folder.parts)):
+            _check_dataset([file for file in files if PurePosixPath(file).parent == folder], name)
     visible = [f for f in sorted(files) if not any(map(_NOT_DATA.match, PurePosixPath(f).parts))]
     skipped += [file for file in visible if not _DATA.search(file)]
     return [file for file in visible if _DATA.search(file)]
@@ -173,5 +186,5 @@ def _members(source: Source, skipped: list[str]) -> list[Source]:
         return [source]
     if any(entry.flag_bits & 1 or entry.compress_type == 9 for entry in entries.values()):
         raise TweetetlError(f"{source.name} is encrypted or packed with Deflate64. Unzip it first.")
-    names = list(entries) if len(entries) == 1 else _data_files(list(entries), skipped)
+    names = list(entries) if len(entries) == 1 else _data_files(source.name, list(entries), skipped)
     return [Source(f"{source.name}/{n}", source.path, entries[n].file_size, n) for n in names]

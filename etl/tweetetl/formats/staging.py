@@ -9,8 +9,7 @@ from pathlib import Path
 from types import TracebackType
 
 from ..errors import TweetetlError
-
-DATASET_MARK = "_manifest.json"
+from .sources import DATASET_MARK, is_url
 
 
 class Staging:
@@ -24,8 +23,12 @@ class Staging:
 
     def reserve(self, name: str | os.PathLike[str], dataset: bool = False) -> Path:
         """Where to write what will become `name`. With `dataset`, it may replace a folder."""
+        if is_url(name):
+            raise TweetetlError(
+                f"Only Parquet written with --scheduler can go to a URL, such as {name}."
+            )
         path = Path(name)
-        if _identity(path) in self._inputs:
+        if not self._inputs.isdisjoint(map(_identity, [path, *path.glob("*")])):
             raise TweetetlError(f"{path} is an input too. Give the output another name.")
         if path.is_dir() and not (dataset and (path / DATASET_MARK).exists()):
             raise TweetetlError(f"{path} is a folder. Name a file for the output.")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..errors import TweetetlError
 from ..records import STRING, WORDS
 
 MISSING = ["", "na", "n/a", "nan", "nat", "null", "none", "-", "#n/a", r"\n"]
-_NUMBER = re.compile(r"([nsew]?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
+_NUMBER = re.compile(r"([nsew]?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*[°o]?\s*([nsew]?)")
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+?\d+$"
 _EXACT_FLOATS = 2.0**53
 
@@ -103,7 +104,7 @@ def numbers(column: pa.Array) -> tuple[Floats, Flags]:
 
 def _number(cell: str) -> float | None:
     """Also reads 1.55°W. Infinity stands for a cell that is not a number."""
-    cell = cell.lower().replace("−", "-").strip().removeprefix("'")
+    cell = unicodedata.normalize("NFKC", cell).lower().replace("−", "-").strip().removeprefix("'")
     if cell in MISSING:
         return None
     found = _NUMBER.fullmatch(cell)

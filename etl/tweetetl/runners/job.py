@@ -84,7 +84,7 @@ class Job(ExitStack):
                 if self.strict:
                     self.ledger.refuse_bad(self.inputs)
                 if rejects:
-                    rejects.write(rejects_of(batch, self.names))
+                    rejects.write(rejects_of(batch.dropped, self.names))
                 if visited is not None:
                     seen.append(visited)
                 show(lambda: sum(source.size * source.done for source in sources))

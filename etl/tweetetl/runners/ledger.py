@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,11 @@ _NEXT_TO_TRY = {
     "malformed": "Look for a cut line, or a separator in a text without quotes.",
     "unclosed_quote": "Look for a quote that opens a field and never closes.",
 }
+
+
+def _dataset(one: Input) -> int:
+    """The same for all the parts of one dataset."""
+    return one.number - int((one.table.provenance or {}).get("part", 0))
 
 
 @dataclass
@@ -132,15 +138,19 @@ class Ledger:
         dropped: Counter[str] = Counter()
         settings: dict[str, Any] = {}
         files, inherited = [], []
-        for one in inputs:
-            read, earlier = self.tallies["read", one.number], one.table.provenance or {}
+        for _, group in groupby(inputs, _dataset):
+            parts = {one: self.tallies["read", one.number] for one in group}
+            earlier = next(iter(parts)).table.provenance or {}
             settings |= earlier.get("settings", {})
-            if earlier.get("rows_kept") == read and "side" not in earlier:
+            if earlier.get("rows_kept") == sum(parts.values()) and "side" not in earlier:
                 dropped.update(earlier["dropped"])
-                files += earlier["inputs"]
+                files += earlier.get("inputs", [])
                 inherited += earlier["warnings"]
             else:
-                files.append({"name": one.source.name, "bytes": one.source.size, "rows": read})
+                files += [
+                    {"name": one.source.name, "bytes": one.source.size, "rows": read}
+                    for one, read in parts.items()
+                ]
         dropped.update(self.dropped)
         settings |= {step.name: step.settings for step in steps if not isinstance(step, Quota)}
         return {

@@ -1,19 +1,21 @@
 """Dropped rows as a table, for `--rejects`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 
-from ..records import BASE, ORIGIN, STRING, Batch, lines_of, sources_of
+from ..records import BASE, ORIGIN, STRING, Dropped, lines_of, sources_of
 
 REJECT_SCHEMA = pa.schema(
     {"reason": STRING, "source": STRING, "line": pa.int64(), "raw": STRING, **BASE}
 )
 
 
-def rejects_of(batch: Batch, sources: pa.Array) -> pa.RecordBatch:
+def rejects_of(dropped: Iterable[Dropped], sources: pa.Array) -> pa.RecordBatch:
     """The dropped rows, in input order. `raw` is the line itself, where it could not be parsed."""
     parts, origins = [pa.RecordBatch.from_pylist([], REJECT_SCHEMA)], [np.arange(0)]
-    for drop in batch.dropped:
+    for drop in dropped:
         rows = drop.rows.filter(drop.mask)
         origins.append(rows[ORIGIN].to_numpy())
         columns = dict(zip(rows.schema.names, rows.columns, strict=True)) | {

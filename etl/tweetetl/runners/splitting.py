@@ -1,12 +1,12 @@
 """The second pass of a split: send each row to its side, and describe the result."""
 
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from ..formats.datasets import write_manifest
 from ..formats.spool import Spool
 from ..records import public
 from ..stages.split import Plan, Split
@@ -43,10 +43,6 @@ def side_provenance(manifest: Manifest, side: str) -> Manifest:
     return manifest | {"side": side}
 
 
-def manifest_bytes(manifest: Manifest) -> bytes:
-    return json.dumps(manifest, indent=2).encode() + b"\n"
-
-
 def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Plan, Manifest]:
     spool, censuses = Spool(scratch), []
     job.callback(spool.close)
@@ -59,11 +55,11 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
     return spool, plan, conclude(job, split, plan)
 
 
-def split_to_folder(job: Job, split: Split, folder: Path) -> Manifest:
-    writers = {side: job.writer(folder / f"{side}.parquet") for side in SIDES}
+def split_to_folder(job: Job, split: Split, output: str) -> Manifest:
+    writers = {side: job.writer(f"{output}/{side}.parquet") for side in SIDES}
     job.open_rejects()
-    manifest_path = job.staging.reserve(folder / MANIFEST)
-    spool, plan, manifest = first_pass(job, split, job.staging.scratch(folder))
+    manifest_path = job.staging.reserve(Path(output, MANIFEST))
+    spool, plan, manifest = first_pass(job, split, job.staging.scratch(Path(output)))
 
     def write(side: str) -> None:
         for rows in side_of(spool, plan, side):
@@ -71,5 +67,5 @@ def split_to_folder(job: Job, split: Split, folder: Path) -> Manifest:
         writers[side].finish(side_provenance(manifest, side))
 
     list(job.pool.map(write, SIDES))
-    manifest_path.write_bytes(manifest_bytes(manifest))
+    write_manifest(str(manifest_path), manifest)
     return manifest

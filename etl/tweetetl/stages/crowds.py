@@ -1,6 +1,6 @@
 """Find exact points that many authors share: a place's centre, not where anyone stood."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,4 +47,8 @@ def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
         for row in found.to_pylist()
         if row["author_count_distinct"] >= MANY_AUTHORS
     ]
+    return by_crowding(crowds)
+
+
+def by_crowding(crowds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(crowds, key=lambda crowd: (-crowd["authors"], crowd["lat"], crowd["lon"]))

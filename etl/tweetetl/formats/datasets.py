@@ -1,0 +1,55 @@
+"""A Parquet dataset: a folder of parts from many workers, complete once it has its manifest."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..errors import TweetetlError
+from .sources import DATASET_MARK, filesystem, is_url, open_path
+from .staging import Staging
+from .writers import ParquetWriter
+
+
+def reserve(name: str, staging: Staging, dataset: bool = True) -> str:
+    """Where to write what will be `name`. A store behind a URL cannot swap folders in one step."""
+    if is_url(name):
+        system, inside = filesystem(name)
+        if system.exists(inside):
+            raise TweetetlError(f"{name} exists already. Remove it, or name another output.")
+        return name
+    return str(staging.reserve(name, dataset))
+
+
+def create(folder: str) -> None:
+    if is_url(folder):
+        system, inside = filesystem(folder)
+        system.makedirs(inside, exist_ok=True)
+    else:
+        Path(folder).mkdir()
+
+
+def write_part(
+    folder: str,
+    number: int,
+    parts: int,
+    batches: Iterable[pa.RecordBatch],
+    provenance: Mapping[str, Any],
+) -> None:
+    """May run again after a worker dies. The same rows make the same bytes, so that is harmless."""
+    path = f"{folder}/tweetetl-{number:06}-of-{parts:06}.parquet"
+    with ParquetWriter(open_path(path, "wb")) as writer:
+        for rows in batches:
+            writer.write(rows)
+        writer.finish({**provenance, "part": number, "parts": parts})
+
+
+def write_manifest(path: str, manifest: Mapping[str, Any]) -> None:
+    with open_path(path, "wb") as file:
+        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+
+
+def seal(folder: str, manifest: Mapping[str, Any]) -> None:
+    write_manifest(f"{folder}/{DATASET_MARK}", manifest)

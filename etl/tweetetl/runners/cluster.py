@@ -1,0 +1,193 @@
+"""Run the same steps on Dask. Workers read and write the files; the client sees only counts.
+
+The unit of work is a run of whole files. A quota is a shuffle: every key goes to one bucket,
+which judges its rows in input order, so the same rows are kept as on one machine.
+"""
+
+import logging
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, takewhile
+from operator import attrgetter
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from dask import delayed
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from ..errors import TweetetlError, TweetetlWarning
+from ..formats import datasets
+from ..formats.inputs import Input
+from ..formats.sources import STDIN
+from ..progress import progress
+from ..stages.base import Quota
+from ..stages.crowds import by_crowding, shared_points
+from ..stages.split import Split
+from . import splitting, tasks
+from .job import Job
+from .ledger import Manifest
+
+CONNECT_TIMEOUT_S = 10
+_PART_BYTES = 128 << 20
+_PARTS_PER_BUCKET = 32
+
+
+@contextmanager
+def _connect(scheduler: str) -> Iterator[Client]:
+    with ExitStack() as stack:
+        cluster: Any = scheduler
+        if scheduler == "local":
+            cluster = stack.enter_context(
+                LocalCluster(
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    threads_per_worker=1,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        try:
+            client = stack.enter_context(
+                Client(cluster, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+            )
+        except (OSError, ValueError) as error:
+            raise TweetetlError(
+                f"Cannot reach the Dask scheduler at {scheduler}: {error}"
+            ) from error
+        if not client.nthreads():
+            warnings.warn(
+                f"{scheduler} has no workers yet. Waiting.", TweetetlWarning, stacklevel=2
+            )
+        try:
+            yield client
+        except (KilledWorker, CancelledError, ImportError) as error:
+            raise TweetetlError(f"The work failed on {scheduler}: {error}") from error
+
+
+def _gather(client: Client, label: str, futures: Sequence[Any]) -> list[Any]:
+    with progress(label, len(futures)) as show:
+        for done, future in enumerate(as_completed(futures, loop=client.loop), 1):
+            if future.status != "finished":
+                future.result()
+            show(partial(float, done))
+    return list(client.gather(futures))
+
+
+def _shuffle(
+    scatter: Callable[..., Any], parts: Sequence[Any], buckets: int, *args: Any
+) -> list[Any]:
+    """For each bucket, its piece of every part."""
+    pieces = [delayed(scatter, nout=buckets)(part, *args, buckets) for part in parts]
+    return [list(bucket) for bucket in zip(*pieces, strict=True)]
+
+
+def _whole(value: Any) -> Any:
+    """Sent once, and not taken apart by Dask."""
+    return delayed(value, traverse=False, name=f"{type(value).__name__}-{uuid4().hex}")
+
+
+def _groups(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
+    sizes = np.array([one.source.size for one in inputs])
+    numbers = (np.cumsum(sizes) - sizes) // max(min(_PART_BYTES, sizes.sum() // (4 * threads)), 1)
+    return [
+        [inputs[at] for at in np.flatnonzero(numbers == number).tolist()]
+        for number in np.unique(numbers)
+    ]
+
+
+def _graph(job: Job, threads: int) -> tuple[list[Any], int]:
+    """The parts after every step, and how many buckets a shuffle of them has."""
+
+    def stages_from(at: int) -> Any:
+        return _whole(list(takewhile(lambda step: not isinstance(step, Quota), job.steps[at:])))
+
+    stages, wanted = stages_from(0), bool(job.rejects_path)
+    parts = [
+        delayed(tasks.read)(_whole(group), stages, wanted) for group in _groups(job.inputs, threads)
+    ]
+    buckets = 2 + len(parts) // _PARTS_PER_BUCKET
+    for at, step in enumerate(job.steps):
+        if isinstance(step, Quota):
+            quota, stages = _whole(step), stages_from(at + 1)
+            pieces = _shuffle(tasks.scatter_keys, parts, buckets, quota)
+            verdicts = [delayed(tasks.judge, nout=len(parts))(quota, bucket) for bucket in pieces]
+            parts = [
+                delayed(tasks.resume)(part, step.reason, own, stages)
+                for part, *own in zip(parts, *verdicts, strict=True)
+            ]
+    return parts, buckets
+
+
+def _process(job: Job, client: Client) -> list[Any]:
+    """Fills in the job's counts and rejects. The kept rows stay with the workers."""
+    if any(one.source.name == STDIN or not one.source.path for one in job.inputs):
+        raise TweetetlError("With --scheduler, the inputs must be files that the workers can open.")
+    rejects = job.open_rejects()
+    graph, buckets = _graph(job, max(sum(client.nthreads().values()), 1))
+    parts = client.compute(graph)
+    for ledger in _gather(client, "Reading", client.map(attrgetter("ledger"), parts)):
+        job.ledger.add(ledger)
+    if job.strict:
+        job.ledger.refuse_bad(job.inputs)
+    job.ledger.check(job.inputs)
+    if job.finds_crowds:
+        found = [
+            delayed(shared_points)(bucket)
+            for bucket in _shuffle(tasks.scatter_visits, parts, buckets)
+        ]
+        job.crowds = by_crowding(chain(*client.gather(client.compute(found))))
+    if rejects:
+        for part in parts:
+            rejects.write(client.submit(tasks.rejects, part, job.names).result())
+    return list(parts)
+
+
+def _write_dataset(
+    client: Client, parts: Sequence[Any], folder: str, provenance: Manifest, plan: Any = None
+) -> None:
+    datasets.create(folder)
+    # A manifest lists every input, which is too much to repeat in each of thousands of parts.
+    brief = {key: value for key, value in provenance.items() if key != "inputs"}
+    writes = [
+        delayed(tasks.write)(
+            part, folder, number, len(parts), brief if number else provenance, plan
+        )
+        for number, part in enumerate(parts)
+    ]
+    _gather(client, "Writing", client.compute(writes))
+    datasets.seal(folder, provenance)
+
+
+def to_dataset(job: Job, output: str, scheduler: str) -> Manifest:
+    if re.search(r"\.(csv|jsonl?|arrow|gz|bz2|zst)$", output):
+        raise TweetetlError(
+            f"With --scheduler, the output is a folder of Parquet files, not {output}."
+        )
+    folder = datasets.reserve(output, job.staging)
+    with _connect(scheduler) as client:
+        parts = _process(job, client)
+        manifest = job.finish()
+        _write_dataset(client, parts, folder, manifest)
+    return manifest
+
+
+def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Manifest:
+    output = output.rstrip("/")
+    folders = {
+        side: datasets.reserve(f"{output}/{side}.parquet", job.staging) for side in splitting.SIDES
+    }
+    job.open_rejects()
+    manifest_path = datasets.reserve(f"{output}/{splitting.MANIFEST}", job.staging, dataset=False)
+    with _connect(scheduler) as client:
+        parts = _process(job, client)
+        plan = client.submit(split.plan, client.map(tasks.census, parts, split=split))
+        manifest = splitting.conclude(job, split, plan.result())
+        for side, folder in folders.items():
+            _write_dataset(client, parts, folder, splitting.side_provenance(manifest, side), plan)
+    datasets.write_manifest(manifest_path, manifest)
+    return manifest

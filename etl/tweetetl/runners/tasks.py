@@ -1,0 +1,112 @@
+"""What a Dask worker runs. Each task is pure or repeatable, so a lost one can be run again."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import Keys, scramble
+from ..errors import TweetetlError
+from ..formats import datasets
+from ..formats.inputs import Input
+from ..formats.reading import read_batches
+from ..records import ORIGIN, Batch, Dropped, public, sources_of
+from ..stages.base import Quota
+from ..stages.crowds import visits
+from ..stages.quotas import Seen
+from ..stages.split import Census, Plan, Split
+from . import splitting
+from .ledger import Ledger, Manifest
+from .rejects import rejects_of
+
+
+class Part(NamedTuple):
+    """`rejects` is None unless the user wants them."""
+
+    batches: list[pa.Table]
+    ledger: Ledger
+    rejects: tuple[Dropped, ...] | None
+
+    def rows(self) -> Iterator[pa.RecordBatch]:
+        for table in self.batches:
+            yield from table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)]
+
+
+def _apply(
+    part: Part, batches: Iterable[Batch], stages: Sequence[Callable[[Batch], Batch]]
+) -> Part:
+    tables, ledger, rejects = [], Ledger(), part.rejects
+    ledger.add(part.ledger)
+    for batch in batches:
+        batch = reduce(lambda done, stage: stage(done), stages, batch)
+        ledger.count_drops(batch)
+        tables.append(pa.table(batch.rows))
+        if rejects is not None:
+            rejects += tuple(
+                Dropped(reason, rows.filter(mask), mask[mask])
+                for reason, rows, mask in batch.dropped
+            )
+    ledger.kept = sum(map(len, tables))
+    return Part(tables, ledger, rejects)
+
+
+def read(inputs: Sequence[Input], stages: Sequence[Any], rejects: bool) -> Part:
+    batches = read_batches(inputs, lambda works: (work() for work in works))
+    return _apply(Part([], Ledger(), () if rejects else None), batches, stages)
+
+
+def _scatter(keys: Keys, columns: Keys, buckets: int) -> list[Keys]:
+    bucket = scramble(keys) % np.uint64(buckets)
+    return [columns[:, bucket == number] for number in range(buckets)]
+
+
+def scatter_keys(part: Part, quota: Quota, buckets: int) -> list[Keys]:
+    keys = np.concatenate([quota.keys(rows) for rows in part.rows()])
+    inputs = np.concatenate([sources_of(rows[ORIGIN].to_numpy()) for rows in part.rows()])
+    columns = np.stack([keys, inputs.astype(np.uint64), np.arange(len(keys), dtype=np.uint64)])
+    return _scatter(keys[keys != 0], columns[:, keys != 0], buckets)
+
+
+def judge(quota: Quota, pieces: Sequence[Keys]) -> list[Keys]:
+    """For each part, the numbers of its rows in this bucket that are past the limit."""
+    seen = Seen(quota)
+    return [rows[seen.over(keys, inputs.astype(np.int64))] for keys, inputs, rows in pieces]
+
+
+def resume(part: Part, reason: str, verdicts: Sequence[Keys], stages: Sequence[Any]) -> Part:
+    over = np.zeros(part.ledger.kept, bool)
+    over[np.concatenate(verdicts)] = True
+    masks = np.split(over, np.cumsum([len(table) for table in part.batches])[:-1])
+    pairs = zip(part.rows(), masks, strict=True)
+    return _apply(part, (Batch(rows).drop(**{reason: mask}) for rows, mask in pairs), stages)
+
+
+def scatter_visits(part: Part, buckets: int) -> list[Keys]:
+    found = np.concatenate([visits(rows) for rows in part.rows()], axis=1)
+    return _scatter(found[0], found, buckets)
+
+
+def rejects(part: Part, names: pa.Array) -> pa.RecordBatch:
+    return rejects_of(part.rejects or (), names)
+
+
+def write(
+    part: Part, folder: str, number: int, parts: int, provenance: Manifest, plan: Plan | None
+) -> None:
+    rows = (
+        splitting.side_of(part.rows(), plan, provenance["side"])
+        if plan
+        else map(public, part.rows())
+    )
+    try:
+        datasets.write_part(folder, number, parts, rows, provenance)
+    except OSError as error:
+        raise TweetetlError(
+            f"A worker cannot write the output: {error}. Is the path shared?"
+        ) from error
+
+
+def census(part: Part, split: Split) -> Census:
+    return split.census(pa.concat_batches(list(part.rows())))
