@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Keys = NDArray[np.uint64]
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _CHUNK = 32
 _CHUNK_MASKS = (np.tri(_CHUNK + 1, _CHUNK, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
 
@@ -62,7 +62,9 @@ def _pieces(data: Bytes, starts: Ints, stops: Ints) -> pa.Array:
 def cut(data: Bytes, starts: Ints, stops: Ints, missing: Flags | None = None) -> pa.Array:
     """Ordered, disjoint spans of the data as a binary array."""
     spans = np.arange(1, 2 * len(starts), 2, dtype=np.int32)
-    return _pieces(data, starts, stops).take(pa.array(spans, mask=missing))
+    return _pieces(data, starts, stops).take(
+        pa.array(spans, mask=missing if missing is not None and missing.any() else None)
+    )
 
 
 def rewrite(
@@ -108,7 +110,7 @@ def scramble(keys: Keys) -> Keys:
 
 
 def combine(first: Keys, second: Keys | int) -> Keys:
-    return scramble(first * _GOLDEN + np.uint64(second))
+    return scramble(first * GOLDEN + np.uint64(second))
 
 
 _LANES = scramble(np.arange(1, _CHUNK // 8 + 1, dtype=np.uint64)) | np.uint64(1)
@@ -136,8 +138,8 @@ def hash_strings(strings: pa.Array) -> Keys:
     words &= _CHUNK_MASKS.take(left, axis=0, mode="clip")
     # Without this, a change in a word's last byte would reach only the top byte of the sum.
     words ^= words >> np.uint64(29)
-    words *= _GOLDEN
+    words *= GOLDEN
     words ^= words >> np.uint64(32)
-    chunks = scramble(words @ _LANES + left.astype(np.uint64) * _GOLDEN)
+    chunks = scramble(words @ _LANES + left.astype(np.uint64) * GOLDEN)
     keys: Keys = np.add.reduceat(chunks, firsts)
     return keys

@@ -55,14 +55,23 @@ def lines_of(origins: Ints) -> Ints:
     return origins & ((1 << _LINE_BITS) - 1)
 
 
-def with_columns(rows: pa.RecordBatch, columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
-    """Add or replace columns. The record's own come first, in their usual order."""
-    merged = dict(zip(rows.schema.names, rows.columns, strict=True)) | dict(columns)
-    return pa.record_batch({name: merged[name] for name in RECORD | merged if name in merged})
+def in_order(columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
+    """The record's own columns come first, in their usual order."""
+    return pa.record_batch(
+        {name: columns[name] for name in {**RECORD, **columns} if name in columns}
+    )
 
 
 def public(rows: pa.RecordBatch) -> pa.RecordBatch:
     return rows.drop_columns([name for name in (ORIGIN, GROUP) if name in rows.schema.names])
+
+
+def select(rows: pa.RecordBatch, mask: Flags) -> pa.RecordBatch:
+    """Arrow's filter copies long runs quickly, and its take copies scattered rows quickly."""
+    count = np.count_nonzero(mask)
+    if count == len(rows):
+        return rows
+    return rows.filter(mask) if count > 0.8 * len(rows) else rows.take(np.flatnonzero(mask))
 
 
 class Dropped(NamedTuple):
@@ -94,11 +103,15 @@ class Batch:
             if (fresh := mask & kept).any():
                 dropped.append(Dropped(reason, self.rows, fresh))
                 kept &= ~fresh
-        rows = self.rows if kept.all() else self.rows.take(np.flatnonzero(kept))
-        return Batch(rows, tuple(dropped), self.tallies)
+        return Batch(select(self.rows, kept), tuple(dropped), self.tallies)
 
     def assign(self, **columns: pa.Array) -> "Batch":
-        return replace(self, rows=with_columns(self.rows, columns))
+        return replace(
+            self,
+            rows=in_order(
+                dict(zip(self.rows.schema.names, self.rows.columns, strict=True)) | columns
+            ),
+        )
 
     def shift(self, lines: int) -> "Batch":
         """Move every origin down its file."""
@@ -111,7 +124,9 @@ class Batch:
         return Batch(moved(self.rows), dropped, self.tallies)
 
     def tally(self, what: str, mask: Flags) -> "Batch":
-        sources = sources_of(self.rows[ORIGIN].to_numpy()[mask])
+        if not mask.any():
+            return self
+        sources = sources_of(self.rows[ORIGIN].to_numpy().compress(mask))
         return replace(self, tallies=self.tallies + count_sources(what, sources))
 
 

@@ -18,6 +18,7 @@ from ..stages.geocode import Geocode
 from ..stages.language import Languages
 from ..stages.quotas import SAME_TEXT, caps
 from ..stages.split import Split
+from ..stages.wordset import WordSet
 from .places import GazetteerLike, RegionLike, open_gazetteer, open_region
 
 When = str | date | None
@@ -116,7 +117,7 @@ def cleaning(
         "keep_undetermined": keep_undetermined,
         "keep_all": keep_all,
     }
-    return [Clean(Languages.parse(lang, keep_undetermined), words, keep_all, settings)]
+    return [Clean(Languages.parse(lang, keep_undetermined), WordSet(words), keep_all, settings)]
 
 
 def splitting(split: Split) -> list[Step]:

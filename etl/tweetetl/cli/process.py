@@ -17,6 +17,7 @@ class Command(click.Command):
     """A command that does work, as opposed to showing help."""
 
     def invoke(self, context: click.Context) -> Any:
+        _keep_freed_memory()
         _start_pyarrow_without_pandas()
         with warnings.catch_warnings():
             warnings.simplefilter("always", TweetetlWarning)
@@ -59,6 +60,18 @@ def _start_pyarrow_without_pandas() -> None:
         pa.array([0]).to_numpy()
     finally:
         sys.meta_path.remove(_NoPandas)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would return each batch's buffers to the kernel, and fault them in for the next."""
+    if sys.platform == "linux":
+        import ctypes
+
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            trim_threshold, mmap_threshold = -1, -3
+            mallopt(trim_threshold, 64 << 20)
+            mallopt(mmap_threshold, 32 << 20)
 
 
 def run_as_process(group: click.Group) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache, partial
 
@@ -35,23 +36,29 @@ def timestamps(days: pa.Array, hours: pa.Array | None, order: Order) -> tuple[pa
     micros, known, written = _micros(days, order)
     if hours is not None:
         hours = labels(hours)
-        seconds = floats(map_distinct(hours, _time_of_day, pa.float64()))
-        usable = ~np.isnan(seconds) & (micros % (_DAY * 10**6) == 0)
-        micros = micros + np.rint(np.where(usable, seconds, 0) * 1e6).astype(np.int64)
+        if (times := _iso(pc.binary_join_element_wise("1970-01-01 ", hours, ""))) is not None:
+            since_midnight = times.fill_null(0).to_numpy()
+        else:
+            seconds = np.nan_to_num(floats(map_distinct(hours, _time_of_day, pa.float64())))
+            since_midnight = np.rint(seconds * 1e6).astype(np.int64)
+        micros = micros + since_midnight * (micros % (_DAY * 10**6) == 0)
     return pa.array(micros, TIMESTAMP, mask=~known), written & ~known
+
+
+def _iso(column: pa.Array) -> "pa.Array | None":
+    """Microseconds since 1970, if Arrow can read every value by itself."""
+    for kind in (pa.timestamp("us"), TIMESTAMP):
+        with suppress(pa.ArrowInvalid):
+            column[:8].cast(kind, safe=False)  # A few first, since a cast that fails is slow.
+            return column.cast(kind, safe=False).cast(pa.int64())
+    return None
 
 
 def _micros(column: pa.Array, order: Order) -> tuple[Ints, Flags, Flags]:
     """Microseconds since 1970, where they are known, and where anything was written."""
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         column = labels(column)
-    for kind in (TIMESTAMP, pa.timestamp("us")):
-        try:
-            # One value first, since a cast that fails is slow.
-            column.drop_null()[:1].cast(kind, safe=False)
-            times = column.cast(kind, safe=False).cast(pa.int64())
-        except pa.ArrowInvalid:
-            continue
+    if (times := _iso(column)) is not None:
         known = flags(times.is_valid())
         return times.fill_null(0).to_numpy(), known, known
 

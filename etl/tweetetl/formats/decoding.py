@@ -10,7 +10,7 @@ from itertools import islice
 from ..errors import TweetetlError
 from .sources import Source
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 18
 MAX_RECORD_BYTES = 16 << 20
 _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac_roman"]
@@ -57,8 +57,9 @@ def line_blocks(source: Source, encoding: str, newline: bytes = b"\n") -> Iterat
         if len(rest) + (block.find(newline) if end else len(block)) > MAX_RECORD_BYTES:
             raise too_long(source)
         if end:
-            yield b"".join([rest, memoryview(block)[:end]])
-        rest = block[end:] if end else rest + block
+            lines, rest, block = b"".join([rest, memoryview(block)[:end]]), block[end:], b""
+            yield lines
+        rest += block
     if rest:
         yield rest + newline
 

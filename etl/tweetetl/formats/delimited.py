@@ -12,11 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Bytes, Flags, Ints, among, cut
+from ..arrays import Bytes, Ints, cut
+from . import bits
+from .bits import Bits
 from .columns import Aliases, distinct, header_row
 from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
 from .escapes import unescaper
-from .quoting import CR, QUOTE, SPACE, Dialect, Quotes, find_quotes
+from .quoting import CR, SPACE, Dialect, Scan, scan
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text
 
@@ -73,12 +75,14 @@ class Delimited(Table):
     def __init__(self, source: Source, encoding: str, header: Header) -> None:
         self.names = header.names
         self._source, self._encoding = source, encoding
-        self._dialect, self._header_lines = header.dialect, header.lines
-        self._unescape = unescaper(header.names, header.sample)
+        self.dialect, self._header_lines = header.dialect, header.lines
+        self.unescape = unescaper(header.names, header.sample)
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
-        newline = bytes([self._dialect.newline])
-        yield lambda: Piece(lambda name: pa.nulls(0, pa.binary()), np.arange(0), self._header_lines)
+        newline = bytes([self.dialect.newline])
+        yield lambda: Piece(
+            lambda name, rows: pa.nulls(0, pa.binary()), np.arange(0), self._header_lines
+        )
         skip, rest = self._header_lines, b""
         for fresh in chain(line_blocks(self._source, self._encoding, newline), [b""]):
             start = 0
@@ -87,85 +91,73 @@ class Delimited(Table):
             block = rest + fresh[start:]
             if not block:
                 continue
-            quotes = find_quotes(block, self._dialect, last=not fresh)
-            end = len(block) if quotes.pending is None else _record_start(block, newline, quotes)
-            rest = block[end:]
+            found = scan(block, self.dialect, last=not fresh)
+            rest = block[found.end :]
             if len(rest) > 2 * MAX_RECORD_BYTES:
                 raise too_long(self._source)
-            if end:
-                yield partial(self._split, block, end, quotes)
+            if found.end:
+                yield partial(self._split, block, found)
 
-    def _split(self, block: bytes, end: int, quotes: Quotes) -> Piece:
-        separator, newline, width = self._dialect.separator, self._dialect.newline, len(self.names)
-        data = np.frombuffer(block, np.uint8, end)
-        is_newline = data == newline
-        breaks = np.flatnonzero(is_newline)
-        is_newline |= data == separator
-        marks = np.flatnonzero(is_newline)
-        marks = marks[_outside(marks, quotes)]
-        last_lines = np.flatnonzero(_outside(breaks, quotes))
-
+    def _split(self, block: bytes, found: Scan) -> Piece:
+        data, width = np.frombuffer(block, np.uint8), len(self.names)
+        marks = bits.positions(found.marks)
         # Record r is the bytes from starts[r] to stops[r], and its last mark is marks[lasts[r]].
-        stops = breaks[last_lines]
-        starts = np.append(0, stops[:-1] + 1)
-        lines = np.append(0, last_lines[:-1] + 1) + 1
-        lasts = np.searchsorted(marks, stops)
+        lasts = np.flatnonzero(data.take(marks) == self.dialect.newline)
+        stops = marks.take(lasts)
+        starts = np.concatenate([[0], stops + 1])
+        lines = bits.Ranks(found.newlines).before(starts).astype(np.int64) + 1
         good = np.diff(lasts, prepend=-1) == width
-        unclosed = np.searchsorted(stops, quotes.unclosed[quotes.unclosed < end])
-        good[unclosed] = False
+        unclosed = set(np.searchsorted(stops, [at for at in found.unclosed if at < found.end]))
+        good[list(unclosed)] = False
 
-        rejects, padding, open_ended = [], bytes([separator]) + b' \t\r\n"', set(unclosed.tolist())
+        rejects, padding = [], bytes([self.dialect.separator]) + b' \t\r\n"'
         # Only a short record can be a row of empty cells.
-        for record in np.flatnonzero(~good | (stops - starts <= 3 * width)).tolist():
+        for record in np.flatnonzero(~good | (stops - starts[:-1] <= 3 * width)).tolist():
             raw = block[starts[record] : stops[record]]
-            if not raw.strip(padding) and record not in open_ended:
+            if not raw.strip(padding) and record not in unclosed:
                 good[record] = False
             elif not good[record]:
-                reason = "unclosed_quote" if record in open_ended else "malformed"
+                reason = "unclosed_quote" if record in unclosed else "malformed"
                 rejects.append(Reject(int(lines[record]), reason, raw_text(raw)))
-        starts, firsts = starts[good], lasts[good] - (width - 1)
+        records = np.flatnonzero(good)
+        fields = _Fields(self, data, marks, starts.take(records), lasts.take(records), found.quotes)
+        return Piece(fields.column, lines.take(records), int(lines[-1]) - 1, rejects)
 
-        def column(name: str) -> pa.Array:
-            at = self.names.index(name)
-            begins = marks[firsts + at - 1] + 1 if at else starts
-            return self._unescape(name, self._fields(data, begins, marks[firsts + at], at, quotes))
 
-        return Piece(column, lines[good], len(breaks), rejects)
+class _Fields:
+    """The fields of a block's good records, cut out one column at a time."""
 
-    def _fields(self, data: Bytes, starts: Ints, stops: Ints, at: int, quotes: Quotes) -> pa.Array:
-        """One column, without its quotes. An empty field is null, unless it is quoted."""
-        if at == len(self.names) - 1:
+    def __init__(
+        self, table: Delimited, data: Bytes, marks: Ints, starts: Ints, lasts: Ints, quotes: Bits
+    ) -> None:
+        self._table, self._data, self._marks, self._quotes = table, data, marks, quotes
+        self._starts, self._lasts = starts, lasts
+
+    def column(self, name: str, rows: Ints | None) -> pa.Array:
+        """Without its quotes. An empty field is null, unless it is quoted."""
+        table, data = self._table, self._data
+        at, width = table.names.index(name), len(table.names)
+        ends = (self._lasts if rows is None else self._lasts.take(rows)) - (width - 1 - at)
+        stops = self._marks.take(ends)
+        if at:
+            starts = self._marks.take(ends - 1) + 1
+        else:
+            starts = self._starts if rows is None else self._starts.take(rows)
+        if at == width - 1:
             for _ in range(2):  # Python's csv module, misused on Windows, ends lines with CR CR LF.
-                stops = stops - ((data[stops - 1] == CR) & (stops > starts))
-        if at and self._dialect.spaced:
-            starts = starts + ((data[starts] == SPACE) & (stops > starts))
-        quoted = data[starts] == QUOTE
-        quoted[quoted] = among(starts[quoted], quotes.opens)
-        values = cut(data, starts + quoted, stops - quoted, missing=stops == starts)
-        escaped = np.searchsorted(stops, quotes.escapes)
-        inside = escaped < len(stops)
-        escaped = np.unique(escaped[inside][starts[escaped[inside]] < quotes.escapes[inside]])
-        if not len(escaped):
-            return values
-        order = np.arange(len(values))
-        order[escaped] = len(values) + np.arange(len(escaped))
-        undoubled = pc.replace_substring(values.take(escaped), '""', '"')
-        return pa.concat_arrays([values, undoubled]).take(order)
-
-
-def _outside(positions: Ints, quotes: Quotes) -> Flags:
-    """Which of the ordered positions are in no quoted field."""
-    edges = np.searchsorted(positions, np.stack([quotes.opens, quotes.closes], 1).ravel())
-    lengths = np.diff(edges, prepend=0, append=len(positions))
-    return np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-
-
-def _record_start(block: bytes, newline: bytes, quotes: Quotes) -> int:
-    """Where the record with the pending quote begins."""
-    at = block.rfind(newline, 0, quotes.pending)
-    for field in range(len(quotes.opens) - 1, -1, -1):
-        if quotes.closes[field] < at:
-            break
-        if quotes.opens[field] < at:
-            at = block.rfind(newline, 0, quotes.opens[field])
-    return at + 1
+                stops = stops - ((data.take(stops - 1) == CR) & (stops > starts))
+        if at and table.dialect.spaced:
+            starts = starts + ((data.take(starts) == SPACE) & (stops > starts))
+        quoted = bits.is_set(self._quotes, starts)
+        empty = stops == starts
+        if not quoted.any():
+            return table.unescape(name, cut(data, starts, stops, empty))
+        values = cut(data, starts + quoted, stops - quoted, empty)
+        ranks, some = bits.Ranks(self._quotes), np.flatnonzero(quoted)
+        doubled = some[ranks.before(stops.take(some)) - ranks.before(starts.take(some)) > 2]
+        if len(doubled):
+            order = np.arange(len(values))
+            order[doubled] = len(values) + np.arange(len(doubled))
+            single = pc.replace_substring(values.take(doubled), '""', '"')
+            values = pa.concat_arrays([values, single]).take(order)
+        return table.unescape(name, values)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, flags
+from ..arrays import Flags, Ints, bytes_of, flags
 from ..errors import TweetetlError
-from ..records import ORIGIN, STRING, Batch, Dropped, origin_of
+from ..records import ORIGIN, STRING, Batch, Dropped, in_order, origin_of
 from . import dates, values
 from .columns import Layout, plain
 from .options import Reading
@@ -19,7 +20,18 @@ from .places import centres
 from .sources import PIPE, Source
 from .tables import Piece, Table
 
+_ROW = "__row"
 _ORDER_LOCK = threading.Lock()
+
+
+class Screen(NamedTuple):
+    """A stage that looks only at positions, so that rows it drops need no more parsing.
+
+    With `whole_drops`, they get the rest of their columns all the same.
+    """
+
+    stage: Callable[[Batch], Batch]
+    whole_drops: bool
 
 
 class Opened(NamedTuple):
@@ -46,64 +58,94 @@ class Input:
         self.source, self.table, self.layout = opened
         self._order: str | None = options.get("date_order")
 
-    def pieces(self) -> Iterator[Callable[[], Parsed]]:
+    def pieces(self, screen: Screen) -> Iterator[Callable[[], Parsed]]:
         for work in self.table.pieces(self.layout.wanted):
-            yield partial(self._parse, work)
+            yield partial(self._parse, work, screen)
 
-    def _parse(self, work: Callable[[], Piece]) -> Parsed:
-        piece = work()
-        cells = _Cells(piece, self.layout)
-        columns, unreadable, notes = self._columns(cells)
-        start = origin_of(self.number, 0)
-        filled = {
-            name: columns[name] if name in columns else pa.nulls(cells.count, kind)
-            for name, kind in self.schema.items()
-        }
-        rows = pa.record_batch(filled | {ORIGIN: pa.array(piece.lines + start, pa.int64())})
+    def _parse(self, work: Callable[[], Piece], screen: Screen) -> Parsed:
+        piece, start = work(), origin_of(self.number, 0)
+        cells = _Cells(piece, self.layout, None)
+        position, unreadable = _position(cells)
+        rows = pa.record_batch(
+            position | {ORIGIN: piece.lines + start, _ROW: np.arange(len(piece.lines))}
+        )
+        if len(repeats := self._repeated_headers(piece, cells)):
+            data = np.delete(np.arange(len(rows)), repeats)
+            rows, unreadable = rows.take(data), unreadable[data]
+        batch = Batch(rows, tuple(_rejected(piece, start)))
+        batch.tallies["read", self.number] = len(rows) + len(piece.rejects)
+        batch = batch.drop(bad_coordinates=unreadable)
+        batch = screen.stage(batch)
+        if screen.whole_drops:
+            completed = (self._complete_drop(piece, drop) for drop in batch.dropped)
+            batch = replace(batch, dropped=tuple(completed))
+        return Parsed(self._complete(piece, batch), self.number, piece.extent)
 
-        data = ~self._repeated_headers(cells)
-        batch = Batch(rows if data.all() else rows.filter(data), tuple(_rejected(piece, start)))
-        batch.tallies["read", self.number] = len(batch.rows) + len(piece.rejects)
+    def _complete_drop(self, piece: Piece, drop: Dropped) -> Dropped:
+        if _ROW not in drop.rows.schema.names:
+            return drop
+        rows = self._with_the_rest(piece, drop.rows.filter(drop.mask))[0]
+        return Dropped(drop.reason, rows, drop.mask[drop.mask])
+
+    def _complete(self, piece: Piece, batch: Batch) -> Batch:
+        rows, broken, notes = self._with_the_rest(piece, batch.rows)
+        batch = replace(batch, rows=rows)
         for what, mask in notes.items():
-            batch = batch.tally(what, mask[data])
-        batch = batch.drop(bad_encoding=cells.broken[data], bad_coordinates=unreadable[data])
-        return Parsed(batch, self.number, piece.extent)
+            batch = batch.tally(what, mask)
+        return batch.drop(bad_encoding=broken)
 
-    def _columns(self, cells: "_Cells") -> tuple[dict[str, pa.Array], Flags, dict[str, Flags]]:
-        roles = self.layout.roles
+    def _with_the_rest(
+        self, piece: Piece, rows: pa.RecordBatch
+    ) -> tuple[pa.RecordBatch, Flags, dict[str, Flags]]:
+        """Add every other column to rows that have only their position and a screen's labels."""
+        wanted = None if len(rows) == len(piece.lines) else rows[_ROW].to_numpy()
+        cells, roles = _Cells(piece, self.layout, wanted), self.layout.roles
         columns = {
             name: values.texts(cells.named(theirs))
             if self.schema[name] == STRING
-            else cells.raw(theirs)
+            else piece.column(theirs, wanted)
             for name, theirs in self.layout.extras.items()
         }
-        for role, parse in _PARSERS.items():
-            if role in roles:
-                columns[role] = parse(cells[role])
+        columns |= {role: parse(cells[role]) for role, parse in _PARSERS.items() if role in roles}
         notes = {}
         if "id" in roles:
-            columns["id"], notes["rounded_id"] = values.ids(cells["id"], lambda: cells["url"])
+            columns["id"], notes["rounded_id"] = values.ids(cells["id"], cells.urls)
         if "created_at" in roles:
             columns["created_at"], notes["bad_date"] = dates.timestamps(
                 cells["created_at"], cells["hour"], self._date_order
             )
-        position, unreadable = _position(cells)
-        return columns | position, unreadable, notes
+        filled = {
+            name: columns[name] if name in columns else pa.nulls(len(rows), kind)
+            for name, kind in self.schema.items()
+        }
+        known = {name: rows[name] for name in rows.schema.names if name != _ROW}
+        return in_order(filled | known), cells.broken, notes
 
-    def _repeated_headers(self, cells: "_Cells") -> Flags:
+    def _repeated_headers(self, piece: Piece, cells: "_Cells") -> list[int]:
         """Rows that are the header again, where files were joined end to end."""
         roles, names = self.layout.roles, self.table.names
-        role = next(role for role in ("lat", "point", "box", "text") if role in roles)
-        repeats = np.zeros(cells.count, bool)
-        if cells[role].type != STRING or not self.table.repeats_header:
-            return repeats
+        if not self.table.repeats_header:
+            return []
+        column = cells[next(role for role in ("lat", "point", "box", "text") if role in roles)]
         spellings = [
             s for name in names for s in (name, name.lower(), name.upper(), f"\ufeff{name}")
         ]
-        for row in np.flatnonzero(flags(pc.is_in(cells[role], value_set=pa.array(spellings)))):
-            seen = {name: plain(str(cells.named(name)[row])) for name in roles.values()}
-            repeats[row] = all(plain(name) == cell for name, cell in seen.items())
-            if not repeats[row] and len(seen) > 1 and set(seen.values()) <= set(map(plain, names)):
+        # No header starts as a number does, and that test is much the quicker.
+        data, bounds = bytes_of(column)
+        worded = (
+            np.flatnonzero(data.take(bounds[:-1], mode="clip") > ord("9"))
+            if len(data)
+            else bounds[:0]
+        )
+        if not len(worded):
+            return []
+        suspects = worded[flags(pc.is_in(column.take(worded), value_set=pa.array(spellings)))]
+        others, repeats = _Cells(piece, self.layout, suspects), []
+        for at, row in enumerate(suspects.tolist()):
+            seen = {name: plain(str(others.named(name)[at])) for name in roles.values()}
+            if all(plain(name) == cell for name, cell in seen.items()):
+                repeats.append(row)
+            elif len(seen) > 1 and set(seen.values()) <= set(map(plain, names)):
                 raise TweetetlError(
                     f"{self.source.name} has a second header, with its columns in another order. "
                     "Give the files that were joined as separate inputs."
@@ -116,7 +158,9 @@ class Input:
             if self._order is None:
                 name = self.layout.roles["created_at"]
                 works = self.table.pieces([name]) if self.source.path != PIPE else ()
-                shown = (dates.orders_shown(values.decoded(w().column(name))[0]) for w in works)
+                shown = (
+                    dates.orders_shown(values.decoded(w().column(name, None))[0]) for w in works
+                )
                 orders = set().union(*shown) or ({"dmy"} if "." in example else set())
                 if len(orders) != 1:
                     raise TweetetlError(
@@ -130,23 +174,29 @@ class Input:
 
 
 class _Cells:
-    """A piece's columns by role, decoded once. `broken` marks rows with bytes that are not text."""
+    """Some rows' columns by role, decoded once. `broken` marks rows whose bytes are not text."""
 
-    def __init__(self, piece: Piece, layout: Layout) -> None:
-        self.count = len(piece.lines)
+    def __init__(self, piece: Piece, layout: Layout, rows: Ints | None) -> None:
+        self.count = len(piece.lines if rows is None else rows)
         self.broken = np.zeros(self.count, bool)
-        self.raw, self._roles = piece.column, layout.roles
+        self._piece, self._roles, self._rows = piece, layout.roles, rows
         self._columns: dict[str, pa.Array] = {}
 
     def named(self, name: str) -> pa.Array:
         if name not in self._columns:
-            self._columns[name], broken = values.decoded(self.raw(name))
-            if broken is not None and name != self._roles.get("url"):
+            self._columns[name], broken = values.decoded(self._piece.column(name, self._rows))
+            if broken is not None:
                 self.broken |= broken
         return self._columns[name]
 
     def __getitem__(self, role: str) -> pa.Array:
         return self.named(self._roles[role]) if role in self._roles else None
+
+    def urls(self, among: Ints) -> pa.Array:
+        if "url" not in self._roles:
+            return pa.nulls(len(among), STRING)
+        rows = among if self._rows is None else self._rows[among]
+        return values.texts(values.decoded(self._piece.column(self._roles["url"], rows))[0])
 
 
 def _position(cells: _Cells) -> tuple[dict[str, pa.Array], Flags]:

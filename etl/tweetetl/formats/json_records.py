@@ -15,7 +15,7 @@ from ..records import STRING
 from .columns import is_ours
 from .decoding import line_blocks, newline_of, utf8_blocks
 from .sources import Source
-from .tables import Piece, Reject, Table, Work, raw_text
+from .tables import Piece, Reject, Table, Work, raw_text, taking
 
 MAX_DOCUMENT_BYTES = 2 << 30
 MAX_DEPTH = 100
@@ -161,4 +161,4 @@ class FlatJson(Table):
         def column(name: str) -> pa.Array:
             return as_text([row.get(name) for row in rows.values()])
 
-        return Piece(column, np.array(list(rows), np.int64), len(items), rejects)
+        return Piece(taking(column), np.array(list(rows), np.int64), len(items), rejects)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
 from .sources import Source
-from .tables import Piece, Reject, Table, Work, raw_text
+from .tables import Piece, Reject, Table, Work, raw_text, taking
 
 _LABEL = re.compile(rb"(?:\xef\xbb\xbf)?([^\s,;@#]{1,60},_[^\s,;]{1,40}?)(?:[ \t]|\xc2\xa0|\r*$)")
 
@@ -59,4 +59,4 @@ class Lines(Table):
             "text": pa.array([b"\n".join(parts).rstrip() for parts in texts], pa.binary()),
             "city": pa.array(cities, pa.binary()),
         }
-        return Piece(columns.__getitem__, np.array(numbers, np.int64), len(lines), rejects)
+        return Piece(taking(columns.__getitem__), np.array(numbers, np.int64), len(lines), rejects)

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bytes, Flags, Ints
+from ..arrays import Flags, runs
+from . import bits
+from .bits import Bits
 from .decoding import MAX_RECORD_BYTES
 
 QUOTE, CR, SPACE = b'"\r '
@@ -25,57 +27,60 @@ class Dialect:
     spaced: bool = False  # A space follows each separator.
 
 
-class Quotes(NamedTuple):
-    """Positions in the block. `pending` is a quote that the next block may close."""
+class Scan(NamedTuple):
+    """A block's structure. `quotes` are those that open, close or are doubled in a quoted field.
 
-    opens: Ints
-    closes: Ints
-    escapes: Ints
-    unclosed: Ints
-    pending: int | None
+    `marks` are the separators and newlines outside such fields. The last whole record stops at
+    `end`. `unclosed` holds the position of each quote that opens a field and never closes it.
+    """
+
+    quotes: Bits
+    newlines: Bits
+    marks: Bits
+    end: int
+    unclosed: list[int]
 
 
-def find_quotes(block: bytes, dialect: Dialect, last: bool) -> Quotes:
+def scan(block: bytes, dialect: Dialect, last: bool) -> Scan:
     """The block starts at a record, and ends with a newline."""
     data = np.frombuffer(block, np.uint8)
-    marks = np.flatnonzero(data == QUOTE)
-    quotes = _if_regular(data, marks, dialect)
-    if quotes is None or (
-        quotes.pending is not None and not _may_wait(block, quotes.pending, last)
-    ):
-        return _one_by_one(block, dialect, last)
-    long = np.flatnonzero(quotes.closes - quotes.opens > _SUSPECT_BYTES)
-    if any(_swallows_rows(block[quotes.opens[at] : quotes.closes[at]], dialect) for at in long):
-        return _one_by_one(block, dialect, last)
-    return quotes
+    quotes, newlines, separators = bits.find(data, QUOTE, dialect.newline, dialect.separator)
+    edges, inside = newlines | separators, bits.between(quotes)
+    unclosed: list[int] = []
+    if not _is_regular(block, dialect, quotes, edges, inside, last):
+        real, unclosed = _one_by_one(block, dialect, last)
+        quotes &= bits.find(real.view(np.uint8), True)[0]
+        inside = bits.between(quotes)
+    return Scan(quotes, newlines, edges & ~inside, bits.last(newlines & ~inside) + 1, unclosed)
 
 
-def _may_wait(block: bytes, opening: int, last: bool) -> bool:
-    return not last and len(block) - opening <= MAX_RECORD_BYTES
+def _is_regular(
+    block: bytes, dialect: Dialect, quotes: Bits, edges: Bits, inside: Bits, last: bool
+) -> bool:
+    """Whether quotes simply alternate, a doubled one being a close and an open."""
+    opens, closes, allowed = quotes & inside, quotes & ~inside, edges | quotes
+    stray = opens & ~bits.following(allowed)
+    stray[0] &= ~np.uint64(1)
+    trailing = bits.following(closes) & ~allowed
+    if trailing.any():  # A CR is in order there, if the newline comes next.
+        returns, newlines = bits.find(np.frombuffer(block, np.uint8), CR, dialect.newline)
+        trailing = trailing & ~returns | bits.following(trailing) & ~newlines
+    if stray.any() or trailing.any() or (last and inside[-1] >> np.uint64(63)):
+        return False
+    full = np.concatenate([[False], ~(inside | quotes) == 0, [False]])
+    starts, stops = runs(full)
+    if not ((stops - starts + 2) * 64 > _SUSPECT_BYTES).any():
+        return True
+    at = bits.positions(quotes)
+    doubled = np.flatnonzero(np.diff(at)[1::2] == 1) * 2 + 1
+    at = np.append(np.delete(at, [doubled, doubled + 1]), len(block))
+    fields = at[: len(at) // 2 * 2].reshape(-1, 2)
+    long = fields[fields[:, 1] - fields[:, 0] > _SUSPECT_BYTES - 2].tolist()
+    return not any(_swallows_rows(block[start + 1 : stop + 1], dialect) for start, stop in long)
 
 
-def _if_regular(data: Bytes, marks: Ints, dialect: Dialect) -> Quotes | None:
-    """In a well-formed block quotes simply alternate, and a doubled one is a close and an open."""
-
-    def is_edge(found: Bytes) -> Flags:
-        edge: Flags = (found == dialect.separator) | (found == dialect.newline)
-        return edge
-
-    opens, closes = marks[::2], marks[1::2]
-    before, after = (
-        data[opens - 1],
-        data[closes + 1],
-    )  # Before the first byte is the last: a newline.
-    reopens, doubled = before == QUOTE, after == QUOTE
-    crlf = (after == CR) & (data.take(closes + 2, mode="clip") == dialect.newline)
-    if not ((is_edge(before) | reopens).all() and (is_edge(after) | crlf | doubled).all()):
-        return None
-    opens, escapes, closes = opens[~reopens], closes[doubled], closes[~doubled]
-    pending = int(opens[-1]) if len(opens) > len(closes) else None
-    return Quotes(opens[: len(closes)], closes, escapes, marks[:0], pending)
-
-
-def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> Quotes:
+def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> tuple[Flags, list[int]]:
+    """Which bytes are part of a quoted field, and the quotes that never close."""
     separator, newline = (re.escape(bytes([c])) for c in (dialect.separator, dialect.newline))
     edge = separator + newline
     start = rb'(?<![^%s]")' % edge
@@ -86,22 +91,19 @@ def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> Quotes:
         rb'(?:[^"]++|"")*+(?:(?P<shut>")(?=[%s]|\r+%s)|(?P<open>\Z))' % (edge, newline)
     )
     rest_of_line = re.compile(rb'[^"%s]*+"(?<![%s]")' % (newline, edge))
-    opens, closes, escapes, unclosed, pending, at = [], [], [], [], None, 0
+    quoted, unclosed, at = np.zeros(len(block), bool), [], 0
     while found := opening.search(block, at):
         at = found.end()
         field = body.match(block, at)
-        if field and not field["shut"] and _may_wait(block, found.start(), last):
-            pending = found.start()
+        if field and not field["shut"] and not last and len(field[0]) <= MAX_RECORD_BYTES:
+            quoted[found.start() :] = True  # The next block may close it.
             break
         if field and field["shut"] and not _swallows_rows(field[0], dialect):
-            opens.append(found.start())
-            closes.append(field.end() - 1)
-            escapes += [at] * (b'""' in field[0][:-1])
             at = field.end()
+            quoted[found.start() : at] = True
         elif not rest_of_line.match(block, at):  # If it matches: "Quoted" and then plain words.
             unclosed.append(found.start())
-    spans = (np.array(positions, np.int64) for positions in (opens, closes, escapes, unclosed))
-    return Quotes(next(spans), next(spans), next(spans), next(spans), pending)
+    return quoted, unclosed
 
 
 def _swallows_rows(field: bytes, dialect: Dialect) -> bool:

@@ -15,7 +15,7 @@ from . import values
 from .columnar import InMemory, unpack
 from .columns import Aliases, aliases_for, kept_columns, layout_of
 from .detect import open_table
-from .inputs import Input, Opened
+from .inputs import Input, Opened, Screen
 from .options import Reading
 from .sources import Source, find_sources
 from .tables import Table
@@ -29,6 +29,7 @@ Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
 Executor: TypeAlias = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 
 _SMALL_BATCH = 4096
+_MOST_HELD = 64
 
 
 def paths_of(data: Data) -> list[str] | None:
@@ -88,14 +89,14 @@ def open_inputs(
     return [Input(number, one, schema, options) for number, one in enumerate(opened)]
 
 
-def read_batches(inputs: Sequence[Input], executor: Executor) -> Iterator[Batch]:
+def read_batches(inputs: Sequence[Input], executor: Executor, screen: Screen) -> Iterator[Batch]:
     """Small files are joined, since a batch has a fixed cost in every stage."""
     lines: Counter[int] = Counter()
     held: list[Batch] = []
-    for batch, number, extent in executor(work for one in inputs for work in one.pieces()):
+    for batch, number, extent in executor(work for one in inputs for work in one.pieces(screen)):
         held.append(batch.shift(lines[number]))
         lines[number] += extent
-        if sum(one.tallies.total() for one in held) >= _SMALL_BATCH:
+        if sum(len(one.rows) for one in held) >= _SMALL_BATCH or len(held) >= _MOST_HELD:
             yield _joined(held)
             held = []
     if held:
@@ -113,7 +114,7 @@ def read_table(data: Data, aliases: Aliases, encoding: str | None = None) -> pa.
         for source, table in _tables(data, cleanup, [], aliases, encoding=encoding):
             before = 0
             for piece in (work() for work in table.pieces(table.names)):
-                columns = {name: values.decoded(piece.column(name)) for name in table.names}
+                columns = {name: values.decoded(piece.column(name, None)) for name in table.names}
                 faults = [(reject.line, reject.reason) for reject in piece.rejects] + [
                     (piece.lines[broken][0], "bad_encoding")
                     for _, broken in columns.values()

@@ -21,17 +21,23 @@ class Reject(NamedTuple):
 class Piece:
     """Some rows. `lines` count from 1 at the start of the piece, which is `extent` lines long.
 
-    A column is built only when asked for. One from a text file is binary, and not yet checked.
+    `column` builds a column when asked, for all the rows or only some. One from a text file may
+    be binary, and not yet checked.
     """
 
-    column: Callable[[str], pa.Array]
+    column: Callable[[str, Ints | None], pa.Array]
     lines: Ints
     extent: int
     rejects: list[Reject] = field(default_factory=list)
 
     @classmethod
     def of(cls, rows: pa.RecordBatch) -> "Piece":
-        return cls(rows.column, np.arange(1, len(rows) + 1), len(rows))
+        return cls(taking(rows.column), np.arange(1, len(rows) + 1), len(rows))
+
+
+def taking(column: Callable[[str], pa.Array]) -> Callable[[str, Ints | None], pa.Array]:
+    """For a reader that can build only whole columns."""
+    return lambda name, rows: column(name) if rows is None else column(name).take(rows)
 
 
 Work = Callable[[], Piece]

@@ -16,7 +16,7 @@ from ..errors import TweetetlError
 from .columns import TWEETS, match
 from .json_records import FlatJson, Items, JsonItems, as_text, decode, each, flatten, read_flat
 from .sources import Source
-from .tables import Piece, Reject, Table, Work, raw_text
+from .tables import Piece, Reject, Table, Work, raw_text, taking
 
 Id = str | int | float | None
 _NAMES = [
@@ -212,4 +212,4 @@ class ApiJson(Table):
             kind = {"lat": pa.float64(), "lon": pa.float64(), "geo.geo.bbox": pa.binary()}.get(name)
             return pa.array(values, kind) if kind else as_text(values)
 
-        return Piece(column, np.array(lines, np.int64), len(items), rejects)
+        return Piece(taking(column), np.array(lines, np.int64), len(items), rejects)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, bytes_of, flags, floats, map_distinct
+from ..arrays import Flags, Floats, Ints, bytes_of, flags, floats, map_distinct
 from ..errors import TweetetlError
 from ..records import STRING, WORDS
 
@@ -56,7 +56,7 @@ def labels(column: pa.Array) -> pa.Array:
     return pc.if_else(blank, None, trimmed) if blank.true_count else trimmed
 
 
-def ids(column: pa.Array, urls: Callable[[], pa.Array | None]) -> tuple[pa.Array, Flags]:
+def ids(column: pa.Array, urls: Callable[[Ints], pa.Array]) -> tuple[pa.Array, Flags]:
     """The ids, and which of them a spreadsheet rounded. Those come from the URL, or are null."""
     found = labels(column)
     odd = ~flags(pc.ascii_is_decimal(found)) & flags(found.is_valid())
@@ -69,11 +69,7 @@ def ids(column: pa.Array, urls: Callable[[], pa.Array | None]) -> tuple[pa.Array
     suspects = rounded | padded
     if not suspects.any():
         return found, rounded
-    links = urls()
-    written = found.filter(suspects).to_pylist()
-    linked = (
-        texts(links.filter(suspects)).to_pylist() if links is not None else [None] * len(written)
-    )
+    written, linked = found.filter(suspects).to_pylist(), urls(np.flatnonzero(suspects)).to_pylist()
     true = pa.array(map(_recovered, written, linked), STRING)
     rounded[suspects] = ~flags(pc.equal(true, found.filter(suspects)))
     return pc.replace_with_mask(found, pa.array(suspects), true), rounded

@@ -17,7 +17,7 @@ from ..errors import TweetetlError
 from ..records import STRING
 from .columns import Aliases, distinct, header_row
 from .sources import Source
-from .tables import Piece, Table, Work
+from .tables import Piece, Table, Work, taking
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELLS = 50_000_000
@@ -95,4 +95,4 @@ class Workbook(Table):
             at = self.names.index(name)
             return pa.array([_text(cells[line - 1][at]) for line in lines], STRING)
 
-        return Piece(column, np.array(lines, np.int64), len(cells))
+        return Piece(taking(column), np.array(lines, np.int64), len(cells))

@@ -17,9 +17,10 @@ from .staging import Staging
 
 Provenance = Mapping[str, Any]
 
-_GROUP_ROWS = 1 << 16
+_GROUP_ROWS = 1 << 15
 _FEW_VALUES = ["lang", "geo_source", "country", "city"]
-_INCOMPRESSIBLE = {"lat", "lon", "distance_km"}
+# Snappy does nothing for the numbers, and takes a third off the texts at ten times the cost.
+_UNCOMPRESSED = {"lat", "lon", "distance_km", "text", "clean_text"}
 _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 
 
@@ -67,7 +68,7 @@ class ParquetWriter(Writer):
             self._encoder = pq.ParquetWriter(
                 self._file,
                 table.schema,
-                compression={n: "none" if n in _INCOMPRESSIBLE else "snappy" for n in leaves},
+                compression={n: "none" if n in _UNCOMPRESSED else "snappy" for n in leaves},
                 use_dictionary=_FEW_VALUES,
                 write_statistics=["created_at", "lat", "lon"],
                 write_page_checksum=True,

@@ -78,7 +78,9 @@ class Job(ExitStack):
         sources = [one.source for one in self.inputs]
         size = sum(source.size for source in sources)
         with progress("Reading", size or None) as show:
-            for batch, visited, made in process(self.inputs, self.steps, last, self.pool):
+            for batch, visited, made in process(
+                self.inputs, self.steps, last, self.pool, bool(rejects)
+            ):
                 self.ledger.count_drops(batch)
                 self.ledger.kept += len(batch.rows)
                 if self.strict:

@@ -1,25 +1,27 @@
 """The second pass of a split: send each row to its side, and describe the result."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from ..formats.datasets import write_manifest
 from ..formats.spool import Spool
-from ..records import public
+from ..records import public, select
 from ..stages.split import Plan, Split
 from .job import Job
 from .ledger import Manifest
 
 SIDES = ("train", "test")
+_AHEAD = 8
 MANIFEST = "manifest.json"
 
 
 def side_of(batches: Iterable[pa.RecordBatch], plan: Plan, side: str) -> Iterator[pa.RecordBatch]:
     for rows in batches:
-        yield public(rows).take(np.flatnonzero(plan.is_test(rows) == (side == "test")))
+        yield select(public(rows), plan.is_test(rows) == (side == "test"))
 
 
 def conclude(job: Job, split: Split, plan: Plan) -> Manifest:
@@ -61,11 +63,22 @@ def split_to_folder(job: Job, split: Split, output: str) -> Manifest:
     manifest_path = job.staging.reserve(Path(output, MANIFEST))
     spool, plan, manifest = first_pass(job, split, job.staging.scratch(Path(output)))
 
-    def write(side: str) -> None:
-        for rows in side_of(spool, plan, side):
-            writers[side].write(rows)
-        writers[side].finish(side_provenance(manifest, side))
+    # One thread divides the rows and encodes the smaller side, while this one encodes the other.
+    small, large = sorted(SIDES, key=lambda side: manifest[f"rows_{side}"])
 
-    list(job.pool.map(write, SIDES))
+    def divide() -> Iterator[pa.RecordBatch]:
+        for rows in spool:
+            is_test = plan.is_test(rows)
+            writers[small].write(select(public(rows), is_test == (small == "test")))
+            yield select(public(rows), is_test == (large == "test"))
+        writers[small].finish(side_provenance(manifest, small))
+
+    with ThreadPoolExecutor(1) as divider:
+        batches = divide()
+        ahead = deque(divider.submit(next, batches, None) for _ in range(_AHEAD))
+        while (rows := ahead.popleft().result()) is not None:
+            ahead.append(divider.submit(next, batches, None))
+            writers[large].write(rows)
+    writers[large].finish(side_provenance(manifest, large))
     write_manifest(str(manifest_path), manifest)
     return manifest

@@ -20,6 +20,7 @@ from ..stages.split import Census, Plan, Split
 from . import splitting
 from .ledger import Ledger, Manifest
 from .rejects import rejects_of
+from .threads import screen_of
 
 
 class Part(NamedTuple):
@@ -53,7 +54,8 @@ def _apply(
 
 
 def read(inputs: Sequence[Input], stages: Sequence[Any], rejects: bool) -> Part:
-    batches = read_batches(inputs, lambda works: (work() for work in works))
+    screen, stages = screen_of(stages, rejects)
+    batches = read_batches(inputs, lambda works: (work() for work in works), screen)
     return _apply(Part([], Ledger(), () if rejects else None), batches, stages)
 
 

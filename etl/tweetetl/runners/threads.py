@@ -4,15 +4,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from ..arrays import Keys
-from ..formats.inputs import Input
+from ..formats.inputs import Input, Screen
 from ..formats.reading import read_batches
 from ..records import ORIGIN, Batch, sources_of
 from ..stages.base import Quota, Step
+from ..stages.geocode import Geocode
 from ..stages.quotas import Seen
 
 T = TypeVar("T")
@@ -41,11 +42,23 @@ class Pool(ThreadPoolExecutor):
         self.shutdown(cancel_futures=True)
 
 
+def screen_of(steps: Sequence[Any], rejects: bool) -> tuple[Screen, Sequence[Any]]:
+    """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
+    if steps and isinstance(steps[0], Geocode):
+        return Screen(steps[0], rejects), steps[1:]
+    return Screen(Batch.drop, rejects), steps
+
+
 def process(
-    inputs: Sequence[Input], steps: Sequence[Step], last: Callable[[Batch], T], pool: Pool
+    inputs: Sequence[Input],
+    steps: Sequence[Step],
+    last: Callable[[Batch], T],
+    pool: Pool,
+    rejects: bool,
 ) -> Iterator[T]:
     """Stages between two quotas run as one task, and `last` joins the final task."""
-    works: Iterator[Work] = (batch.drop for batch in read_batches(inputs, pool.ordered))
+    screen, steps = screen_of(steps, rejects)
+    works: Iterator[Work] = (batch.drop for batch in read_batches(inputs, pool.ordered, screen))
     for step in steps:
         works = _limited(works, step, pool) if isinstance(step, Quota) else _then(works, step)
     return pool.ordered(_then(works, last))

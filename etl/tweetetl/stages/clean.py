@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import flags
 from ..records import Batch
 from .language import Languages
 from .text import clean_texts
+from .wordset import WordSet
 
 
 @dataclass(frozen=True)
 class Clean:
     languages: Languages
-    stopwords: pa.Array
+    stopwords: WordSet
     keep_all: bool
     settings: dict[str, Any]
     name = "clean"

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Flags, Floats, flags, floats
-from ..records import Batch
+from ..records import ORIGIN, Batch, sources_of
 
 
 def points(rows: pa.RecordBatch) -> tuple[Floats, Floats]:
@@ -34,6 +34,11 @@ def tally_swaps(batch: Batch, fits: Flags, test: Callable[[Floats, Floats], Flag
     Swapped points are often legal, so only this comparison over a whole file can reveal them.
     """
     lat, lon = points(batch.rows)
-    swapped = ~fits
-    swapped[swapped] = test(lon[swapped], lat[swapped])
+    swapped, rest = np.zeros(len(fits), bool), np.flatnonzero(~fits)
+    sources = sources_of(batch.rows[ORIGIN].to_numpy())
+    several_files = (sources[:1] != sources[-1:]).any()
+    if several_files or 2 * len(rest) > len(
+        fits
+    ):  # Else most of one file's points fit as they are.
+        swapped[rest] = test(lon.take(rest), lat.take(rest))
     return batch.tally("fits", fits).tally("fits_swapped", swapped)

@@ -16,8 +16,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from unidecode import unidecode
 
-from ..arrays import Bytes, Flags, Ints, bytes_of, cut, flags, map_distinct, ranges, rewrite, runs
+from ..arrays import (
+    Bytes,
+    Flags,
+    Ints,
+    bytes_of,
+    cut,
+    flags,
+    from_bytes,
+    map_distinct,
+    ranges,
+    rewrite,
+    runs,
+)
 from ..records import STRING
+from .wordset import WordSet
 
 ROW = 0xFF  # Never part of UTF-8.
 SPACE, HASH, AT, APOSTROPHE = b" #@'"
@@ -33,6 +46,7 @@ _ENDINGS = "com|org|net|edu|gov|info|biz|uk|co|io|tv|fm|ly|eu|jp|de|fr|nl|au|nz|
 _LETTERS = r"\x{c0}-\x{52f}"
 _HOST = rf"[a-z0-9{_LETTERS}][\w.\-{_LETTERS}]*"
 _PATH = rf"[!-~{_LETTERS}]*"
+_SHORT_LINK = "https://t.co/"
 _LINK = "(?i)" + "|".join(
     [
         r"https?://t\.co/[a-z0-9]*(?:\?[!-~]*)?",
@@ -58,7 +72,7 @@ class _Tags(NamedTuple):
     stops: Ints
 
 
-def clean_texts(texts: pa.Array, stopwords: pa.Array | None = None) -> Cleaned:
+def clean_texts(texts: pa.Array, stopwords: WordSet | None = None) -> Cleaned:
     """Cleaned texts, with the hashtags and mentions as they were written. Null is as empty."""
     data = _without_links(texts)
     hashtags, mentions = _tags(data)
@@ -93,7 +107,10 @@ def _without_links(texts: pa.Array) -> Bytes:
 
 
 def _unlink(tokens: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(tokens.view(STRING), _LINK, " ").view(pa.binary())
+    # Nearly every link is a bare t.co one, and the pattern is slow to say so.
+    code = pc.ascii_is_alnum(pc.binary_replace_slice(tokens, 0, len(_SHORT_LINK), "").view(STRING))
+    others = pc.if_else(pc.and_(pc.starts_with(tokens, _SHORT_LINK), code), None, tokens)
+    return pc.replace_substring_regex(others.view(STRING), _LINK, " ").view(pa.binary())
 
 
 def _unescape(data: Bytes) -> Bytes:
@@ -219,11 +236,16 @@ def _per_row(values: pa.Array, starts: Ints, rows: Ints) -> pa.Array:
     return pa.ListArray.from_arrays(bounds, values.view(STRING))
 
 
-def _words(data: Bytes, stopwords: pa.Array | None) -> pa.Array:
+def _words(data: Bytes, stopwords: WordSet | None) -> pa.Array:
     data = data[(data != APOSTROPHE) & (data != ord("`"))]
-    starts, stops = runs(_is_alphanumeric(data))
-    words = cut(data | 32, starts, stops).view(STRING)  # Lower-cases letters, and leaves digits.
-    if stopwords is not None and len(stopwords):
-        kept = np.flatnonzero(~flags(pc.is_in(words, value_set=stopwords)))
-        words, starts = words.take(kept), starts[kept]
-    return pc.binary_join(_per_row(words, starts, np.flatnonzero(data == ROW)), " ")
+    inside = _is_alphanumeric(data)
+    starts, stops = runs(inside)
+    spaced = data * inside | np.uint8(SPACE)  # Lower-cases letters too, and leaves digits alone.
+    if stopwords:
+        kept = np.flatnonzero(~stopwords.holds(spaced, starts, stops))
+        starts, stops = starts.take(kept), stops.take(kept)
+    bounds = np.searchsorted(starts, np.flatnonzero(data == ROW))
+    stops = stops + 1  # Every word takes the space after it, except the last of its text.
+    stops[bounds[1:][np.diff(bounds) > 0] - 1] -= 1
+    joined, offsets = bytes_of(cut(spaced, starts, stops))
+    return from_bytes(joined, offsets.take(bounds), STRING)
