@@ -94,6 +94,12 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return found
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As np.unique, which is many times slower on integers since it began to hash them."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
 def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     """Which values are in the sorted array."""
     if not len(ordered):
@@ -143,3 +149,8 @@ def hash_strings(strings: pa.Array) -> Keys:
     chunks = scramble(words @ _LANES + left.astype(np.uint64) * GOLDEN)
     keys: Keys = np.add.reduceat(chunks, firsts)
     return keys
+
+
+def softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)

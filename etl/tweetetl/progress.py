@@ -1,12 +1,14 @@
 """A progress bar on a terminal, for work that turns out to be long."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 _PATIENCE_S = 0.7
+_ONE_BAR = threading.Lock()
 
 
 @contextmanager
@@ -20,6 +22,9 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[Callable[[],
         if time.monotonic() < due or not sys.stderr.isatty():
             return
         if bar is None:
+            if not _ONE_BAR.acquire(blocking=False):
+                return
+            stack.callback(_ONE_BAR.release)
             from rich.console import Console
             from rich.progress import Progress
 

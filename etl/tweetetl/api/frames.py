@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 
 from ..formats.columnar import pack
-from ..formats.reading import Data
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 Frame: TypeAlias = "pd.DataFrame | pa.Table"
 
 
-def like(data: Data, table: pa.Table, manifest: dict[str, Any] | None = None) -> Frame:
+def like(data: object, table: pa.Table, manifest: dict[str, Any] | None = None) -> Frame:
     """An Arrow table for an Arrow table; otherwise a DataFrame."""
     if isinstance(data, pa.Table):
         return table.replace_schema_metadata(manifest and pack(manifest))

@@ -11,7 +11,7 @@ from tweetetl_gazetteer import Finding, FitReport, Gazetteer
 
 from ..formats.reading import Data, PathLike
 from ..formats.staging import Staging
-from ..formats.writers import open_writer
+from ..formats.writers import write_table
 from .places import GazetteerLike, gazetteer_errors, open_gazetteer, place_columns, shipped_name
 
 
@@ -25,10 +25,8 @@ def _save(gazetteer: Gazetteer, output: PathLike, source: object) -> None:
     with Staging([os.fspath(source)] if isinstance(source, str | os.PathLike) else []) as staging:
         if os.fspath(output).lower().endswith("json"):
             staging.reserve(output).write_text(json.dumps(places.to_geojson(gazetteer)))
-            return
-        with open_writer(output, staging) as writer:
-            writer.write(pa.record_batch(places.to_columns(gazetteer)))
-            writer.finish()
+        else:
+            write_table(pa.table(places.to_columns(gazetteer)), output, staging)
 
 
 def build_gazetteer(

@@ -3,10 +3,40 @@
 import click
 
 from ..version import __version__
-from . import clean, filter, gazetteer, geocode, ingest, run, sample, split
+from . import (
+    clean,
+    compare,
+    evaluate,
+    filter,
+    gazetteer,
+    geocode,
+    ingest,
+    predict,
+    run,
+    sample,
+    split,
+    train,
+    train_nb,
+    words,
+)
 from .process import Commands, run_as_process
 
-_MODULES = [run, ingest, filter, geocode, clean, split, gazetteer, sample]
+_MODULES = [
+    run,
+    ingest,
+    filter,
+    geocode,
+    clean,
+    split,
+    train,
+    train_nb,
+    evaluate,
+    predict,
+    words,
+    compare,
+    gazetteer,
+    sample,
+]
 
 
 @click.group(

@@ -142,6 +142,37 @@ splitting = together(
 )
 
 
+modelling = together(
+    click.option(
+        "--stopwords",
+        default="none",
+        metavar="LIST",
+        help="english, none, or a file. Models do best with none.",
+    ),
+    flag("--use-mentions", "Let the model see who is mentioned."),
+)
+training = together(
+    click.argument("train", type=click.Path(allow_dash=True)),
+    click.option(
+        "--test", type=click.Path(exists=True), metavar="FILE", help="Score the model on this."
+    ),
+    click.option("-o", "--output", type=click.Path(), metavar="MODEL", help="Save the model here."),
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+scoring = together(
+    as_json,
+    flag("--per-user", "Pool each author's tweets, and score authors."),
+    click.option(
+        "--predictions",
+        type=click.Path(),
+        metavar="FILE",
+        help="Save `predicted actual text` lines.",
+    ),
+)
+model_file = click.argument("model", type=click.Path())
+TARGETS = click.Choice(["city", "coordinates"])
+
+
 def take_reading(options: dict[str, Any]) -> Reading:
     """Remove the reading options from a command's, and return them."""
     taken: Any = {name: options.pop(name) for name in Reading.__annotations__ if name in options}

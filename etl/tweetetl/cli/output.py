@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _PREVIEW_ROWS = 10
 _PREVIEW = ["user", "lat", "lon", "city", "text", "clean_text"]
+_PREVIEW += ["predicted_city", "predicted_lat", "predicted_lon", "predicted_votes", "confidence"]
 
 
 def emit(job: "Job", output: str | None, to: str | None, scheduler: str | None) -> None:
@@ -35,6 +36,14 @@ def emit(job: "Job", output: str | None, to: str | None, scheduler: str | None) 
         else:
             manifest = _preview(job)
     show.counts(manifest)
+
+
+def save_table(table: Any, output: str, inputs: Sequence[str]) -> None:
+    from ..formats.staging import Staging
+    from ..formats.writers import write_table
+
+    with Staging(inputs) as staging:
+        write_table(table, output, staging)
 
 
 def _preview(job: "Job") -> dict[str, Any]:

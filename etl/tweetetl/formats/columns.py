@@ -143,7 +143,8 @@ def layout_of(names: Sequence[str], options: Reading, needs: Iterable[str], sour
         if role not in roles and not (placed and role in ("lat", "lon")):
             raise TweetetlError(
                 f"{source} has no {_NOUNS.get(role, role)} column. "
-                f"Name one with {flag_of(role)}. {listing(names)}"
+                f"Name one with {flag_of(role)}{', or run geocode first' * (role == 'city')}. "
+                f"{listing(names)}"
             )
     if not placed and "text" not in roles and not {"lat", "lon"} <= set(roles):
         raise TweetetlError(

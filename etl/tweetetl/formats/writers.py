@@ -9,6 +9,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..arrays import whole
 from ..errors import TweetetlError
 from ..records import STRING
 from .columnar import FORMAT_VERSION, pack
@@ -161,3 +162,11 @@ def open_writer(path: str | os.PathLike[str], staging: Staging, to: str | None =
         )
     file = staging.reserve(path, dataset=True).open("wb")
     return WRITERS[kind](pa.CompressedOutputStream(file, _CODECS[codec]) if codec else file)
+
+
+def write_table(table: pa.Table, path: str | os.PathLike[str], staging: Staging) -> None:
+    with open_writer(path, staging) as writer:
+        writer.write(
+            pa.record_batch([whole(column) for column in table.columns], table.column_names)
+        )
+        writer.finish()

@@ -13,6 +13,7 @@ from ..formats.options import Reading
 from ..formats.reading import Data, PathLike, open_inputs
 from ..formats.staging import Staging
 from ..formats.writers import Writer, open_writer
+from ..pool import Pool
 from ..progress import progress
 from ..records import STRING, Batch
 from ..stages.base import Quota, Step
@@ -20,7 +21,7 @@ from ..stages.crowds import shared_points, visits
 from ..stages.quotas import SAME_TWEET
 from .ledger import Ledger, Manifest
 from .rejects import rejects_of
-from .threads import Pool, process
+from .threads import process
 
 
 class Job(ExitStack):

@@ -1,16 +1,13 @@
 """Run steps over batches in a thread pool, keeping their order and a bounded number in flight."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
-
-import pyarrow as pa
 
 from ..arrays import Keys
 from ..formats.inputs import Input, Screen
 from ..formats.reading import read_batches
+from ..pool import Pool
 from ..records import ORIGIN, Batch, sources_of
 from ..stages.base import Quota, Step
 from ..stages.geocode import Geocode
@@ -18,28 +15,6 @@ from ..stages.quotas import Seen
 
 T = TypeVar("T")
 Work = Callable[[], Batch]
-# Past this, reading in order is the limit, and more threads would only hold more batches.
-_MOST_THREADS = 8
-
-
-class Pool(ThreadPoolExecutor):
-    """Sized by `pyarrow.cpu_count()`, which OMP_NUM_THREADS sets."""
-
-    def __init__(self) -> None:
-        self.size = min(pa.cpu_count(), _MOST_THREADS)
-        super().__init__(self.size, "tweetetl")
-
-    def ordered(self, works: Iterable[Callable[[], T]]) -> Iterator[T]:
-        flying: deque[Future[T]] = deque()
-        for work in works:
-            flying.append(self.submit(work))
-            while flying and (len(flying) > self.size or flying[0].done()):
-                yield flying.popleft().result()
-        while flying:
-            yield flying.popleft().result()
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown(cancel_futures=True)
 
 
 def screen_of(steps: Sequence[Any], rejects: bool) -> tuple[Screen, Sequence[Any]]:

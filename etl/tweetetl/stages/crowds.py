@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Keys
+from ..arrays import Keys, distinct
 from .position import points
 from .quotas import author_keys
 
@@ -31,7 +31,7 @@ def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
     places = np.concatenate([part[0] for part in parts])
     places.sort()
     ahead = places[MANY_AUTHORS - 1 :]
-    busy = np.unique(ahead[ahead == places[: len(ahead)]])
+    busy = distinct(ahead[ahead == places[: len(ahead)]])
     if not len(busy):
         return []
     place, author = np.concatenate([part[:, np.isin(part[0], busy)] for part in parts], axis=1)

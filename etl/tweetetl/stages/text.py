@@ -82,11 +82,12 @@ def clean_texts(texts: pa.Array, stopwords: WordSet | None = None) -> Cleaned:
     return Cleaned(_words(data, stopwords), *lists)
 
 
-def prose(texts: pa.Array) -> pa.Array:
+def prose(texts: pa.Array, keep_mentions: bool = False) -> pa.Array:
     """Texts without links, mentions and emoji, but still in their own letters."""
     data = _without_links(texts)
     rows = np.flatnonzero(data == ROW)
-    data = _without_mentions(data, _tags(data)[1], rows)
+    if not keep_mentions:
+        data = _without_mentions(data, _tags(data)[1], rows)
     return cut(data, rows[:-1] + 1, rows[1:]).view(STRING)
 
 

@@ -1,0 +1,1 @@
+"""Features, models, metrics and model files."""

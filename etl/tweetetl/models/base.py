@@ -1,0 +1,44 @@
+"""What every trained model is: settings and arrays, and a way to add predictions to rows."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from . import files, holdout
+from .files import Arrays, Meta
+from .tokens import Tokeniser
+
+
+@dataclass(repr=False, eq=False)
+class Model:
+    """Nothing but `meta` and `arrays`, so a saved model predicts exactly as it did before."""
+
+    meta: Meta
+    arrays: Arrays
+    target: ClassVar[str]
+
+    @property
+    def name(self) -> str:
+        return str(self.meta["model"])
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser(**self.meta["cleaning"])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        files.save(path, self.meta | {"target": self.target}, self.arrays)
+
+    def predict(self, rows: pa.RecordBatch, **options: Any) -> dict[str, pa.Array]:
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """Raises if a part that is needed is missing or misshapen."""
+        self.predict(pa.record_batch({"text": ["a few words"]}))
+        if not ({"rows", "split"} <= set(self.meta) and set(holdout.SEEN) <= set(self.arrays)):
+            raise ValueError("it lacks the record of its training")
+
+    def __repr__(self) -> str:
+        return f"<{self.name} model of {self.target}, trained on {self.meta['rows']:,} rows>"

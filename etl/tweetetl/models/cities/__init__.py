@@ -1,0 +1,1 @@
+"""Which of a list of cities a text is from."""

@@ -1,0 +1,67 @@
+"""The default: ridge regression for each city, solved for many at once by conjugate gradients."""
+
+from functools import partial
+
+import numpy as np
+
+from ...arrays import Ints
+from ...pool import Pool
+from ...progress import progress
+from ..files import Array, Arrays
+from . import linear
+from .learner import Examples, Learner, Parameters
+from .ratios import RECIPE, Problem, Solved
+
+_NAME_WEIGHT = 4  # Where the weight of a city's own name starts, and what it is shrunk towards.
+_STEPS, _CITIES_AT_ONCE, _MOST_THREADS = 10, 16, 4
+_DAMPING = 0.0005  # Slows the common features, which halves the steps needed.
+# Ridge output is shrunk for small cities and noisy where low, so it is stretched about a threshold.
+_THRESHOLD, _BOOST = 0.2, 0.2
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.einsum("ij,ij->j", first, second)
+
+
+def _solve(problem: Problem, labels: Ints, penalty: float, cities: Ints) -> Solved:
+    """Minimises |residual|² + penalty |(weights - start) / ratio|². Centring fits the bias."""
+    columns, left, right, ratio = problem.block(cities)
+    weights = np.zeros_like(ratio)
+    weights[np.searchsorted(columns, problem.name_columns[cities]), np.arange(len(cities))] = (
+        _NAME_WEIGHT
+    )
+    residual = (labels[:, None] == cities).astype(np.float32) - left @ (right @ weights)
+    bias = residual.mean(0)
+    residual -= bias
+    damping = 1 / (1 + _DAMPING * ratio**2 * problem.frequency[columns, None])
+    solution, direction, previous = np.zeros_like(ratio), np.zeros_like(ratio), np.ones_like(bias)
+    for _ in range(_STEPS):
+        gradient = ratio * (right.T @ (left.T @ residual)) - penalty * solution
+        damped = damping * gradient
+        size = _dot(gradient, damped)
+        direction, previous = damped + direction * (size / previous), size + 1e-20
+        change = left @ (right @ (ratio * direction))
+        mean = change.mean(0)
+        change -= mean
+        step = size / (_dot(change, change) + penalty * _dot(direction, direction) + 1e-20)
+        solution += step * direction
+        residual -= step * change
+        bias -= step * mean
+    boost = (problem.prior[cities] ** -_BOOST).astype(np.float32)
+    return Solved.of(cities, columns, weights + ratio * solution, bias - _THRESHOLD, boost)
+
+
+def _fit(examples: Examples, parameters: Parameters) -> Arrays:
+    problem = Problem(examples)
+    by_size = np.argsort(-problem.prior, kind="stable")
+    blocks = np.split(by_size, range(_CITIES_AT_ONCE, len(by_size), _CITIES_AT_ONCE))
+    solve, solved = partial(_solve, problem, examples.labels, parameters["penalty"]), []
+    with Pool(_MOST_THREADS) as pool, progress("Training", len(blocks)) as show:
+        for block in pool.map(solve, blocks):
+            solved.append(block)
+            show(solved.__len__)
+    return problem.pack(solved)
+
+
+_GRID = [{"penalty": penalty} for penalty in (1.0, 0.3, 3.0)]
+LEARNER = Learner(lambda _: RECIPE, _fit, linear.scaled_scores, _GRID, slope=5.0)

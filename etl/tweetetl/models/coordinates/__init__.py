@@ -1,0 +1,1 @@
+"""Where on Earth a text is from, as a point and a radius."""

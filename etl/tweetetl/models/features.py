@@ -1,0 +1,194 @@
+"""Words, pairs of words and character n-grams, each known by a hash. Needs only NumPy.
+
+A text has terms (words and pairs), and a term has features (itself, its n-grams, place names in
+it). Keeping the two apart means that n-grams are worked out once for each distinct word.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import GOLDEN, Flags, Ints, Keys, among, bytes_of, distinct, flags, ranges, scramble
+from ..records import STRING
+from ..stages.text import clean_texts
+from .files import Array
+from .tokens import Tokens
+
+# A key's low bits are zero, so that a count can be filed under key + class.
+CLASS_BITS = 16
+CLASS_MASK = np.uint64((1 << CLASS_BITS) - 1)
+_GRAM_VALUE, _MENTION_VALUE = 0.4, 2.0  # A word or a pair is worth 1.
+_SHORTEST_INNER_NAME = 5  # Shorter names turn up inside unrelated words.
+_LONGEST_WORD = 60  # Longer ones get no n-grams past this.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    pairs: bool = False
+    grams: tuple[int, ...] = ()
+    inner_names: bool = False
+    counted: bool = False  # Whether a repeated word counts again.
+
+
+class Names(NamedTuple):
+    """Place names, keyed as they would be in a text or a hashtag."""
+
+    keys: Keys
+    sizes: Ints
+
+
+class Features(NamedTuple):
+    """Text `row[i]` has term `term[i]`, in order of row.
+
+    Term t has the features `starts[t]:starts[t + 1]`. `size` is a feature's length in letters,
+    and negative for an n-gram. `whole` marks those that are a word or a name in one.
+    """
+
+    count: int
+    row: Ints
+    term: Ints
+    starts: Ints
+    key: Keys
+    value: Array
+    size: Ints
+    whole: Flags
+
+    def texts(self, chosen: Flags) -> "Features":
+        kept = chosen[self.row]
+        row = (np.cumsum(chosen) - 1)[self.row[kept]]
+        return self._replace(count=int(chosen.sum()), row=row, term=self.term[kept])
+
+    @property
+    def owner(self) -> Ints:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def sums(self, per_feature: Array) -> Array:
+        """For each text, the total over its features."""
+        per_term = np.bincount(self.owner, per_feature, len(self.starts) - 1)
+        return np.bincount(self.row, per_term[self.term], self.count)
+
+    def scales(self) -> Array:
+        """What evens out the length of each text."""
+        return ((self.sums(self.value**2) + 3) ** -0.5).astype(np.float32)
+
+    def flat(self) -> tuple[Ints, Ints]:
+        """The text and the feature number of every use of a feature."""
+        counts = np.diff(self.starts)[self.term]
+        return np.repeat(self.row, counts), ranges(self.starts[self.term], counts)
+
+    def used(self) -> Flags:
+        return np.bincount(self.term, minlength=len(self.starts) - 1)[self.owner] > 0
+
+    def factors(self, keys: Keys) -> tuple[Any, Any]:
+        """SciPy matrices of texts by terms, and of terms by the sorted `keys`."""
+        column, known = locate(self.key, keys)
+        terms = len(self.starts) - 1
+        return (
+            sparse(self.row, self.term, (self.count, terms)),
+            sparse(self.owner[known], column[known], (terms, len(keys)), self.value[known]),
+        )
+
+    def matrix(self, keys: Keys) -> Any:
+        texts, terms = self.factors(keys)
+        product = texts @ terms
+        product.sort_indices()  # Sums then round the same way in any batch.
+        return product
+
+
+def sparse(rows: Ints, columns: Ints, shape: tuple[int, int], values: Array | float = 1) -> Any:
+    from scipy.sparse import csr_array
+
+    data = np.broadcast_to(values, len(rows)).astype(np.float32)
+    return csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+
+
+def locate(keys: Keys, ordered: Keys) -> tuple[Ints, Flags]:
+    """Where each key is in the sorted array, and whether it is there at all."""
+    at, order = np.zeros(len(keys), np.int64), np.argsort(keys)
+    if not len(ordered):
+        return at, at > 0
+    at[order] = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
+    return at, ordered[at] == keys
+
+
+def _key(hashes: Keys, gram: bool = False) -> Keys:
+    return scramble(hashes + np.uint64(gram)) & ~CLASS_MASK
+
+
+class _Hasher:
+    """Polynomial hashes of any part of some words, from prefix sums modulo 2**64."""
+
+    def __init__(self, words: pa.Array) -> None:
+        data, bounds = bytes_of(pc.binary_join_element_wise(" ", words, " ", ""))
+        self._starts, self.sizes = bounds[:-1], np.diff(bounds) - 2
+        self._powers = np.cumprod(np.full(len(data), GOLDEN))
+        self._inverses = np.cumprod(np.full(len(data), pow(int(GOLDEN), -1, 1 << 64), np.uint64))
+        self._sums = np.append(np.uint64(0), np.cumsum(data * self._powers))
+        self.words = self._part(self._starts + 1, self.sizes)
+
+    def _part(self, starts: Ints, size: Ints | int) -> Keys:
+        return (self._sums[starts + size] - self._sums[starts]) * self._inverses[starts]
+
+    def joined(self, first: Ints, second: Ints) -> Keys:
+        """Two words as one, so that "st albans" and "#StAlbans" are the same feature."""
+        return self.words[first] + self.words[second] * self._powers[self.sizes[first] - 1]
+
+    def grams(self, size: int) -> tuple[Ints, Keys]:
+        """Each n-gram's word and hash. The spaces around a word count."""
+        counts = (self.sizes.clip(max=_LONGEST_WORD) + 3 - size).clip(0)
+        owner = np.repeat(np.arange(len(counts)), counts)
+        return owner, self._part(ranges(self._starts, counts), size)
+
+
+def names_of(labels: Sequence[str]) -> Names:
+    """Of "St. Albans, UK" or "New York City": the first two words before any comma."""
+    bare = pc.replace_substring_regex(pa.array(labels, STRING), "[,(].*", "")
+    words = pc.list_slice(pc.ascii_split_whitespace(clean_texts(bare).text), 0, 2)
+    hasher = _Hasher(pc.binary_join(words, ""))
+    return Names(_key(hasher.words), hasher.sizes)
+
+
+def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Features:
+    hasher, words = _Hasher(tokens.words), np.arange(len(tokens.words))
+    worth = np.where(flags(pc.starts_with(tokens.words, "@")), _MENTION_VALUE, 1)
+    found: list[tuple[Any, ...]] = [(words, _key(hasher.words), worth, hasher.sizes, True)]
+    row, term = tokens.row, tokens.word
+    if recipe.pairs:
+        later = np.flatnonzero(tokens.follows)
+        coded = pa.array(term[later - 1] << 32 | term[later]).dictionary_encode()
+        first, second = np.divmod(coded.dictionary.to_numpy(), 1 << 32)
+        sizes = hasher.sizes[first] + hasher.sizes[second]
+        found.append(
+            (
+                len(words) + np.arange(len(first)),
+                _key(hasher.joined(first, second)),
+                1,
+                sizes,
+                False,
+            )
+        )
+        row = np.append(row, row[later])
+        term = np.append(term, len(words) + coded.indices.to_numpy())
+    for size in recipe.grams:
+        owner, hashes = hasher.grams(size)
+        found.append((owner, _key(hashes, gram=True), _GRAM_VALUE, -size, False))
+    if recipe.inner_names and names:
+        for size in distinct(names.sizes[names.sizes >= _SHORTEST_INNER_NAME]).tolist():
+            owner, hashes = hasher.grams(size)
+            wanted = np.sort(names.keys[names.sizes == size])
+            inside = among(_key(hashes), wanted) & (hashes != hasher.words[owner])
+            found.append((owner[inside], _key(hashes[inside]), 1, size, True))
+
+    columns = zip(*(np.broadcast_arrays(*part) for part in found), strict=True)
+    owner, key, value, size, whole = map(np.concatenate, columns)
+    order = np.argsort(owner, kind="stable")
+    uses = row.astype(np.int64) << 32 | term
+    uses = np.sort(uses) if recipe.counted else distinct(uses)
+    return Features(
+        *(tokens.count, uses >> 32, uses & 0xFFFFFFFF, np.append(0, np.cumsum(np.bincount(owner)))),
+        *(key[order], value[order].astype(np.float32), size[order], whole[order]),
+    )
