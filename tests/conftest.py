@@ -46,6 +46,14 @@ def export(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def splits(tmp_path_factory, export):
+    """The folder that `run` writes for the invented export."""
+    folder = tmp_path_factory.mktemp("splits")
+    tweetetl.run(export, folder)
+    return folder
+
+
 @pytest.fixture
 def save(tmp_path):
     """Write text or bytes to a file in tmp_path, exactly as given."""

@@ -1,45 +1,78 @@
 """Geotagged tweets to honest train/test splits and location models, offline.
 
 >>> train, test = tweetetl.run("export.csv")
+>>> tweetetl.evaluate(tweetetl.train(train), test)["accuracy"]
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .errors import TweetetlError, TweetetlWarning
 from .version import __version__
 
-if TYPE_CHECKING:
-    from .api.pipeline import Splits, clean, filter, geocode, ingest, run, split, write
-    from .api.sample import sample
-
-# Loaded on first use, so that the command line can start without NumPy or pyarrow.
-_HOMES = {
-    "api.pipeline": "Splits clean filter geocode ingest run split write",
-    "api.sample": "sample",
-}
-
 __all__ = [
+    "Model",
     "Splits",
     "TweetetlError",
     "TweetetlWarning",
     "__version__",
+    "build_gazetteer",
+    "check_gazetteer",
     "clean",
+    "compare",
+    "evaluate",
+    "export_gazetteer",
     "filter",
     "geocode",
     "ingest",
+    "load_model",
+    "plot_prediction",
+    "predict",
+    "report",
     "run",
     "sample",
     "split",
+    "train",
+    "train_nb",
+    "votes",
+    "words",
     "write",
 ]
 
+# Loaded on first use, so that the command line can start without NumPy or pyarrow.
+_HOMES = {
+    "api.pipeline": "Splits clean filter geocode ingest run split write",
+    "api.training": "train train_nb words",
+    "api.predicting": "evaluate load_model predict",
+    "api.comparing": "compare",
+    "api.reporting": "plot_prediction report",
+    "api.gazetteers": "build_gazetteer check_gazetteer export_gazetteer",
+    "api.sample": "sample",
+    "models.base": "Model",
+}
 
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names.split():
-            return getattr(import_module(f".{module}", __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if TYPE_CHECKING:
+    from .api import votes
+    from .api.comparing import compare
+    from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer
+    from .api.pipeline import Splits, clean, filter, geocode, ingest, run, split, write
+    from .api.predicting import evaluate, load_model, predict
+    from .api.reporting import plot_prediction, report
+    from .api.sample import sample
+    from .api.training import train, train_nb, words
+    from .models.base import Model
+else:
+    # Importing a subpackage binds its name here, once. Do that now, so the function can have it.
+    import_module(".report", __name__)
+    del globals()["report"]
+
+    def __getattr__(name: str) -> object:
+        if name == "votes":
+            return import_module(".api.votes", __name__)
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f".{module}", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -3,34 +3,19 @@
 import time
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from ..errors import TweetetlError, TweetetlWarning
+from ..errors import TweetetlWarning
 from ..formats.reading import PathLike
-from ..runners.job import Job
-from ..runners.splitting import SIDES
+from .examples import read_sides
 from .frames import Frame, like
-from .pipeline import collect, split
+from .pipeline import split
 from .predicting import evaluate
 from .training import MODELS, Target, train
 
 _SHOWN = {"city": ["accuracy", "macro_f1"], "coordinates": ["median_km", "mean_km", "acc_161km"]}
-
-
-def sides_in(folder: PathLike) -> list[tuple[pa.Table, dict[str, Any]]]:
-    """The rows and the provenance of each side of a split, which must be from one run."""
-    found = []
-    for side in SIDES:
-        job = Job(Path(folder, f"{side}.parquet"), [], {})
-        found.append((collect(job)[0], job.inputs[0].table.provenance or {}))
-    if len({provenance.get("split_id") for _, provenance in found}) > 1:
-        raise TweetetlError(
-            f"The train and test files in {folder} come from different runs. Split again."
-        )
-    return found
 
 
 def comparison(
@@ -41,7 +26,7 @@ def comparison(
     use_mentions: bool,
     seed: int,
 ) -> pa.Table:
-    (training, _), (test, _) = sides_in(folder)
+    (training, test), _ = read_sides(folder)
     shown, rows = _SHOWN[target], []
     if by_row:
         with warnings.catch_warnings(action="ignore", category=TweetetlWarning):

@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..arrays import flags
-from ..errors import TweetetlWarning
+from ..errors import TweetetlError, TweetetlWarning
 from ..formats.options import Reading
-from ..formats.reading import Data
+from ..formats.reading import Data, PathLike
 from ..models import holdout
-from ..records import Batch
+from ..records import Batch, public
 from ..runners.job import Job
+from ..runners.splitting import SIDES
 from ..stages.position import faults
 
 _NEEDS = {"city": ("text", "city"), "coordinates": ("text", "lat")}
@@ -50,8 +52,8 @@ class _Labelled:
 class Examples:
     """Iterate once. Afterwards `split` names the split and side that the rows came from, if any."""
 
-    def __init__(self, data: Data, target: str, reading: Reading, *more: Adding) -> None:
-        self._job = Job(data, [_Labelled(target, _NEEDS[target]), *more], reading)
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self.split: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
@@ -67,5 +69,30 @@ class Examples:
         return pa.Table.from_batches(list(self))
 
 
+def labelled(data: Data, target: str, reading: Reading, *more: Adding) -> Examples:
+    return Examples(Job(data, [_Labelled(target, _NEEDS[target]), *more], reading))
+
+
 def split_of(provenance: Mapping[str, Any] | None) -> dict[str, Any]:
     return {key: value for key, value in (provenance or {}).items() if key in ("split_id", "side")}
+
+
+def read_sides(
+    folder: PathLike,
+    digest: Callable[[str, pa.RecordBatch], pa.RecordBatch] = lambda side, rows: public(rows),
+    *stages: Adding,
+) -> tuple[list[pa.Table], dict[str, Any]]:
+    """Train and test, which must be from one run, and what that run stored with them."""
+    tables, stored = [], []
+    for side in SIDES:
+        with Job(Path(folder, f"{side}.parquet"), stages, {}) as job:
+            batches = [digest(side, rows) for rows in job]
+        if not job.ledger.kept:
+            raise TweetetlError(f"The {side} set in {folder} has no rows.")
+        tables.append(pa.Table.from_batches(batches))
+        stored.append(job.inputs[0].table.provenance or {})
+    if stored[0].get("split_id") != stored[1].get("split_id"):
+        raise TweetetlError(
+            f"The train and test files in {folder} are from different runs. Split again."
+        )
+    return tables, stored[0]

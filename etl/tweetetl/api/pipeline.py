@@ -11,6 +11,7 @@ from typing import Any, Literal, Unpack
 import pyarrow as pa
 
 from ..errors import TweetetlError, require_extra
+from ..formats.columnar import OUTSIDE
 from ..formats.options import Reading
 from ..formats.reading import Data, PathLike
 from ..formats.writers import Writer
@@ -31,7 +32,8 @@ class Splits:
     """Unpacks as `train, test`. If they were written to a folder, each is read when first used."""
 
     def __init__(self, manifest: Manifest, side: Callable[[str], Frame]) -> None:
-        self.manifest, self._side = manifest, side
+        self.manifest = {key: value for key, value in manifest.items() if key != OUTSIDE}
+        self._side = side
 
     @cached_property
     def train(self) -> Frame:

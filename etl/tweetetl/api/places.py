@@ -10,7 +10,7 @@ from tweetetl_gazetteer import SHIPPED, Gazetteer, GazetteerError, Region, load,
 
 from ..errors import TweetetlError
 from ..formats import values
-from ..formats.columns import TWEETS, match
+from ..formats.columns import TWEETS
 from ..formats.reading import Data, PathLike, read_table
 
 GazetteerLike: TypeAlias = "Gazetteer | Data"
@@ -36,11 +36,9 @@ def gazetteer_errors(name: object = None) -> Iterator[None]:
 
 def place_columns(data: Data) -> dict[str, list[Any]]:
     """A table of places, saved in any way that a file of tweets may be."""
-    table = read_table(data, _COLUMNS)
-    roles = {name: role for role, name in match(table.column_names, _COLUMNS).items()}
-    columns = {}
+    table, columns = read_table(data, _COLUMNS, others=True), {}
     for name, chunks in zip(table.column_names, table.columns, strict=True):
-        role, cells = roles.get(name, name.lower()), values.labels(chunks.combine_chunks())
+        role, cells = name.lower(), values.labels(chunks.combine_chunks())
         numbers, unreadable = values.numbers(cells)
         numeric = (
             role != "name" and not unreadable.any() and role.endswith((*_NUMBERS, "_lat", "_lon"))

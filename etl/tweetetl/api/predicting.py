@@ -17,7 +17,7 @@ from ..models import files, holdout
 from ..models.base import Model
 from ..records import STRING
 from ..runners.job import Job
-from .examples import Adding, Examples
+from .examples import Adding, labelled
 from .frames import Frame, like
 from .pipeline import collect
 
@@ -80,7 +80,7 @@ def _write_lines(file: IO[str], rows: pa.RecordBatch) -> None:
         print(*labels, *(row["text"] or "").split(), file=file)
 
 
-def _warn_of_leaks(
+def warn_of_leaks(
     scores: Scores, trained_on: Mapping[str, Any], tested_on: Mapping[str, Any]
 ) -> None:
     notes = []
@@ -110,7 +110,7 @@ def evaluate(
         raise TweetetlError("--predictions is for city models, without --per-user. Try predict -o.")
     scoring, parts = _scoring(found), []
     outcomes = [] if per_user else [Adding("evaluate", partial(scoring.outcomes, found))]
-    examples = Examples(data, found.target, reading, *outcomes)
+    examples = labelled(data, found.target, reading, *outcomes)
     needed = {*scoring.NEEDED, *holdout.KEYS, *(["text"] if per_user else [])}
     with ExitStack() as stack:
         staging = stack.enter_context(Staging([*(paths_of(data) or []), str(model)]))
@@ -133,7 +133,7 @@ def evaluate(
     }
     scores |= {"users": len(scored)} if per_user else {}
     scores |= holdout.overlap(table, found.arrays) | scoring.score(found, scored)
-    _warn_of_leaks(scores, found.meta["split"], examples.split)
+    warn_of_leaks(scores, found.meta["split"], examples.split)
     return scores
 
 

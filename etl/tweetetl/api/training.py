@@ -16,7 +16,7 @@ from ..models.cities import naive_bayes, streaming, training
 from ..models.cities.model import LEARNERS, CityModel
 from ..models.tokens import Tokeniser
 from ..models.words import rank_words
-from .examples import Examples
+from .examples import labelled
 from .frames import Frame, like
 from .steps import Stopwords, stop_list
 
@@ -59,7 +59,7 @@ def word_table(
     use_mentions: bool,
     reading: Reading,
 ) -> pa.Table:
-    rows = Examples(data, "city", reading).table()
+    rows = labelled(data, "city", reading).table()
     return _ranked(rows, _tokeniser(stopwords, use_mentions), method, top, min_authors)
 
 
@@ -90,7 +90,7 @@ def train_nb(
         if not 0 < alpha < 1e6:
             raise TweetetlError(f"--alpha must be above 0, not {alpha}.")
         parameters = parameters | {"alpha": alpha}
-    examples = Examples(data, "city", reading)
+    examples = labelled(data, "city", reading)
     model, sample = streaming.train(
         examples, _tokeniser(stopwords, use_mentions, preset), parameters, seed
     )
@@ -143,7 +143,7 @@ def train(
     if name == "cnn":
         require_extra("torch", "neural", "--model cnn")
 
-    tokeniser, examples = _tokeniser(stopwords, use_mentions), Examples(data, target, reading)
+    tokeniser, examples = _tokeniser(stopwords, use_mentions), labelled(data, target, reading)
     rows = examples.table()
     trained: Model
     if target == "city":

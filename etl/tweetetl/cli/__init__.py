@@ -12,11 +12,13 @@ from . import (
     geocode,
     ingest,
     predict,
+    report,
     run,
     sample,
     split,
     train,
     train_nb,
+    votes,
     words,
 )
 from .process import Commands, run_as_process
@@ -34,7 +36,9 @@ _MODULES = [
     predict,
     words,
     compare,
+    report,
     gazetteer,
+    votes,
     sample,
 ]
 

@@ -170,7 +170,27 @@ scoring = together(
     ),
 )
 model_file = click.argument("model", type=click.Path())
+texts = together(
+    click.argument("texts", nargs=-1),
+    click.option(
+        "-i",
+        "--input",
+        "inputs",
+        multiple=True,
+        type=click.Path(allow_dash=True),
+        metavar="FILE",
+        help="Read the texts from here. Default, with no TEXTS: standard input.",
+    ),
+)
 TARGETS = click.Choice(["city", "coordinates"])
+
+
+def texts_or_inputs(texts: tuple[str, ...], inputs: tuple[str, ...]) -> Any:
+    from ..api.predicting import as_data
+
+    if texts and inputs:
+        raise click.UsageError("Give texts or -i FILE, not both.")
+    return as_data(texts) if texts else inputs
 
 
 def take_reading(options: dict[str, Any]) -> Reading:

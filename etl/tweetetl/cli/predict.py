@@ -24,16 +24,7 @@ def _describe(row: dict[str, Any]) -> str:
 
 @click.command("predict", cls=Command)
 @options.model_file
-@click.argument("texts", nargs=-1)
-@click.option(
-    "-i",
-    "--input",
-    "inputs",
-    multiple=True,
-    type=click.Path(allow_dash=True),
-    metavar="FILE",
-    help="Read the texts from here. Default, with no TEXTS: standard input.",
-)
+@options.texts
 @options.output_file
 @click.option("--top", default=1, metavar="K", help="Give the K likeliest cities.")
 @click.option(
@@ -60,18 +51,17 @@ def command(
       tweetetl predict city.model -i new.csv -o placed.csv
     """
     from ..api.pipeline import collect
-    from ..api.predicting import as_data, open_model, predicting
+    from ..api.predicting import open_model, predicting
     from ..runners.job import Job
 
-    if texts and inputs:
-        raise click.UsageError("Give texts or -i FILE, not both.")
     if plot and len(texts) != 1:
         raise click.UsageError("--plot draws one text. Give exactly one.")
     found, reading = open_model(model, "city", "coordinates"), options.take_reading(settings)
     rejects, *where = (settings.pop(name) for name in ("rejects", "output", "to", "scheduler"))
     job = Job(
-        as_data(texts) if texts else inputs, [predicting(found, **settings)], reading, rejects
+        options.texts_or_inputs(texts, inputs), [predicting(found, **settings)], reading, rejects
     )
+    job.staging.protect([model])
     if plot:
         from ..api.reporting import plot_prediction
 

@@ -15,13 +15,6 @@ _ROWS = 15
 
 def _cities(scores: Mapping[str, Any], full: bool) -> None:
     low, high = scores["accuracy_interval"]
-    show.table(
-        [
-            ("", scores["model"], f"majority ({scores['majority_city']})"),
-            ("accuracy", share(scores["accuracy"]), share(scores["majority_accuracy"])),
-            ("macro-F1", share(scores["macro_f1"]), share(scores["majority_macro_f1"])),
-        ]
-    )
     click.echo(f"\n95% interval of accuracy: {low:.1%} to {high:.1%}")
     click.echo(f"Answered at 95% precision: {scores['coverage_at_95_precision']:.1%}")
     click.echo(f"Calibration error: {scores['calibration_error']:.3f}")
@@ -58,26 +51,9 @@ def _cities(scores: Mapping[str, Any], full: bool) -> None:
     show.table([("confidence from", "answered", "accuracy"), *steps[::-4][::-1]])
 
 
-def _coordinates(scores: Mapping[str, Any]) -> None:
-    sides = (scores, scores["constant"])
-    rows = [
-        (f"{name} km", *(f"{side[f'{name}_km']:,.1f}" for side in sides))
-        for name in ("median", "mean")
-    ]
-    rows += [
-        (f"within {km} km", *(share(side[f"acc_{km}km"]) for side in sides)) for km in (10, 25, 161)
-    ]
-    rows += [
-        (
-            f"right {scores['cell_degrees']:g}° cell",
-            *(share(side["cell_accuracy"]) for side in sides),
-        )
-    ]
-    show.table([("", scores["model"], "constant point"), *rows])
-    click.echo(f"\nInside the 80% radius: {scores['radius_coverage']:.1%}")
-
-
 def print_scores(scores: Mapping[str, Any], as_json: bool, full: bool = False) -> None:
+    from ..models.summary import beside_baseline
+
     if as_json:
         click.echo(json.dumps(scores, indent=2))
         return
@@ -85,10 +61,11 @@ def print_scores(scores: Mapping[str, Any], as_json: bool, full: bool = False) -
     click.echo(
         f"Trained on {scores['train_rows']:,} tweets, tested on {scores['rows']:,}{users}.\n"
     )
+    show.table(beside_baseline(scores))
     if scores["target"] == "city":
         _cities(scores, full)
     else:
-        _coordinates(scores)
+        click.echo(f"\nInside the 80% radius: {scores['radius_coverage']:.1%}")
 
 
 def train_and_score(fit: Callable[..., Any], settings: dict[str, Any]) -> Any:
@@ -115,5 +92,5 @@ def train_and_score(fit: Callable[..., Any], settings: dict[str, Any]) -> Any:
         print_scores(scores, as_json)
     else:
         click.echo(f"Trained on {model.meta['rows']:,} tweets. Score it with --test FILE.")
-    click.echo(f"Saved {output}." if output else "Not saved: name a file with -o.", err=True)
+    show.saved(output)
     return model

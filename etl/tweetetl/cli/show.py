@@ -41,3 +41,7 @@ def counts(manifest: Mapping[str, Any]) -> None:
 
 def share(value: float | None) -> str:
     return "" if value is None else f"{value:.1%}"
+
+
+def saved(output: str | None) -> None:
+    click.echo(f"Saved {output}." if output else "Not saved: name a file with -o.", err=True)

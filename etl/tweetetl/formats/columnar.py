@@ -16,6 +16,7 @@ from .tables import Piece, Table, Work
 
 KEY = b"tweetetl"
 FORMAT_VERSION = 1
+OUTSIDE = "outside_cells"  # For the report's map. Too long for a manifest, which people read.
 BATCH_ROWS = 16384
 
 

@@ -13,7 +13,7 @@ Aliases = Mapping[str, str]
 
 # Each role's headers, best first, as `plain` writes them.
 TWEETS: Aliases = {
-    "id": "idstr tweetid statusid id tweetidstr postid tweetidrounded",
+    "id": "idstr tweetid statusid id tweetidstr postid tweetidrounded reviewid",
     "user": "user nickname authorid userid useridstr screenname userscreenname handle username "
     "authorusername author userhandle twitterhandle",
     "created_at": "createdat tweetcreatedat datetime timestamp date tweetdate created postedat "
@@ -115,7 +115,10 @@ class Layout:
         return list(dict.fromkeys([*self.roles.values(), *self.extras.values()]))
 
 
-def layout_of(names: Sequence[str], options: Reading, needs: Iterable[str], source: str) -> Layout:
+def layout_of(
+    names: Sequence[str], options: Reading, needs: Iterable[str], source: str, more: Aliases
+) -> Layout:
+    """`more` are further columns to carry, where the table has them."""
     ours = is_ours(names)
     given = named_columns(options)
     chosen = {
@@ -133,6 +136,7 @@ def layout_of(names: Sequence[str], options: Reading, needs: Iterable[str], sour
         roles = {r: n for r, n in roles.items() if r not in ("clean_text", "hashtags", "mentions")}
 
     extras = {name: name for name in free if ours and plain(name) not in _OURS.values()}
+    extras |= match(names, more)
     for name in kept_columns(options):
         found = find(name, names, source, "--keep")
         if not (ours and found in roles.values()):

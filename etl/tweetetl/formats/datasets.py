@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import TweetetlError
+from .columnar import OUTSIDE
 from .sources import DATASET_MARK, filesystem, is_url, open_path
 from .staging import Staging
 from .writers import ParquetWriter
@@ -48,7 +49,8 @@ def write_part(
 
 def write_manifest(path: str, manifest: Mapping[str, Any]) -> None:
     with open_path(path, "wb") as file:
-        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+        brief = {key: value for key, value in manifest.items() if key != OUTSIDE}
+        file.write(json.dumps(brief, indent=2).encode() + b"\n")
 
 
 def seal(folder: str, manifest: Mapping[str, Any]) -> None:

@@ -13,7 +13,7 @@ from ..errors import TweetetlError
 from ..records import BASE, RECORD, STRING, Batch, merge
 from . import values
 from .columnar import InMemory, unpack
-from .columns import Aliases, aliases_for, kept_columns, layout_of
+from .columns import Aliases, aliases_for, kept_columns, layout_of, match
 from .detect import open_table
 from .inputs import Input, Opened, Screen
 from .options import Reading
@@ -69,7 +69,12 @@ def _tables(
 
 
 def open_inputs(
-    data: Data, needs: Sequence[str], options: Reading, cleanup: ExitStack, skipped: list[str]
+    data: Data,
+    needs: Sequence[str],
+    options: Reading,
+    more: Aliases,
+    cleanup: ExitStack,
+    skipped: list[str],
 ) -> list[Input]:
     """Checks every input's columns before any row is read."""
     if unknown := set(options) - set(Reading.__annotations__):
@@ -77,7 +82,7 @@ def open_inputs(
     keep = kept_columns(options)
     how = {"encoding": options.get("encoding"), "keep": keep, "bare_text": set(needs) == {"text"}}
     opened = [
-        Opened(source, table, layout_of(table.names, options, needs, source.name))
+        Opened(source, table, layout_of(table.names, options, needs, source.name, more))
         for source, table in _tables(data, cleanup, skipped, aliases_for(options), **how)
     ]
     roles = {role for one in opened for role in one.layout.roles}
@@ -107,14 +112,21 @@ def _joined(batches: list[Batch]) -> Batch:
     return merge([batch for batch in batches if batch.tallies.total()] or batches[:1])
 
 
-def read_table(data: Data, aliases: Aliases, encoding: str | None = None) -> pa.Table:
-    """Any other table, such as a gazetteer, whole and under its own headers. No row may be bad."""
+def read_table(data: Data, aliases: Aliases, others: bool = False) -> pa.Table:
+    """Any other table, such as a gazetteer, whole. No row may be bad.
+
+    Columns are named by their roles in `aliases`. With `others`, the rest come too.
+    """
     parts = []
     with ExitStack() as cleanup:
-        for source, table in _tables(data, cleanup, [], aliases, encoding=encoding):
-            before = 0
-            for piece in (work() for work in table.pieces(table.names)):
-                columns = {name: values.decoded(piece.column(name, None)) for name in table.names}
+        for source, table in _tables(data, cleanup, [], aliases):
+            roles = {name: role for role, name in match(table.names, aliases).items()}
+            before, wanted = 0, table.names if others else list(roles)
+            for piece in (work() for work in table.pieces(wanted)):
+                columns = {
+                    roles.get(name, name): values.decoded(piece.column(name, None))
+                    for name in wanted
+                }
                 faults = [(reject.line, reject.reason) for reject in piece.rejects] + [
                     (piece.lines[broken][0], "bad_encoding")
                     for _, broken in columns.values()

@@ -16,10 +16,14 @@ class Staging:
     """Moves the files into place, in the order reserved, if the block ends without an error."""
 
     def __init__(self, inputs: Iterable[str] = ()) -> None:
-        self._inputs = {_identity(Path(path)) for path in inputs} - {None}
+        self._inputs: set[object] = set()
+        self.protect(inputs)
         self._moves: dict[Path, Path] = {}
         self._scratch: list[Path] = []
         self._made: list[Path] = []
+
+    def protect(self, inputs: Iterable[str]) -> None:
+        self._inputs |= {_identity(Path(path)) for path in inputs} - {None}
 
     def reserve(self, name: str | os.PathLike[str], dataset: bool = False) -> Path:
         """Where to write what will become `name`. With `dataset`, it may replace a folder."""

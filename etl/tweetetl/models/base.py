@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
+from ..records import BASE
 from . import files, holdout
 from .files import Arrays, Meta
 from .tokens import Tokeniser
@@ -36,7 +37,8 @@ class Model:
 
     def check(self) -> None:
         """Raises if a part that is needed is missing or misshapen."""
-        self.predict(pa.record_batch({"text": ["a few words"]}))
+        blank = {name: pa.nulls(1, kind) for name, kind in BASE.items()}
+        self.predict(pa.record_batch(blank | {"text": ["a few words"]}))
         if not ({"rows", "split"} <= set(self.meta) and set(holdout.SEEN) <= set(self.arrays)):
             raise ValueError("it lacks the record of its training")
 

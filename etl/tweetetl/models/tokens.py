@@ -14,7 +14,7 @@ from ..records import STRING
 from ..stages.text import clean_texts
 
 # NLTK's English list as it stood when it had 127 words.
-_CLASSIC_STOPWORDS = """
+FUNCTION_WORDS = """
     i me my myself we our ours ourselves you your yours yourself yourselves he him his himself she
     her hers herself it its itself they them their theirs themselves what which who whom this that
     these those am is are was were be been being have has had having do does did doing a an the and
@@ -62,7 +62,7 @@ def _laplace(texts: pa.Array) -> Tokens:
     spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"""[',/:.#_@$!*()%?+"\\]""", " ")
     tokens = split_words(spaced)
     plain = flags(pc.match_substring_regex(tokens.words, "^[a-z]{2,}$"))[tokens.word]
-    return tokens.only(plain & ~tokens.among(pa.array(_CLASSIC_STOPWORDS.split())))
+    return tokens.only(plain & ~tokens.among(pa.array(FUNCTION_WORDS.split())))
 
 
 def _floor(texts: pa.Array) -> Tokens:

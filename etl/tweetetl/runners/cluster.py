@@ -22,6 +22,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats import datasets
+from ..formats.columnar import OUTSIDE
 from ..formats.inputs import Input
 from ..formats.sources import STDIN
 from ..progress import progress
@@ -152,7 +153,7 @@ def _write_dataset(
 ) -> None:
     datasets.create(folder)
     # A manifest lists every input, which is too much to repeat in each of thousands of parts.
-    brief = {key: value for key, value in provenance.items() if key != "inputs"}
+    brief = {key: value for key, value in provenance.items() if key not in ("inputs", OUTSIDE)}
     writes = [
         delayed(tasks.write)(
             part, folder, number, len(parts), brief if number else provenance, plan

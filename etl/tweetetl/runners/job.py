@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..arrays import Keys
 from ..errors import TweetetlWarning
+from ..formats.columns import Aliases
 from ..formats.options import Reading
 from ..formats.reading import Data, PathLike, open_inputs
 from ..formats.staging import Staging
@@ -33,7 +34,7 @@ class Job(ExitStack):
         steps: Sequence[Step],
         reading: Reading,
         rejects: PathLike | None = None,
-        needs: Sequence[str] = (),
+        more: Aliases | None = None,
     ) -> None:
         super().__init__()
         self.strict = reading.get("strict", False)
@@ -43,9 +44,9 @@ class Job(ExitStack):
         self.crowds: list[dict[str, Any]] = []
         self._rejects: Writer | None = None
         self._skipped: list[str] = []
-        needed = [*needs, *(column for stage in stages for column in stage.needs)]
+        needed = [column for stage in stages for column in stage.needs]
         with ExitStack() as opening:
-            self.inputs = open_inputs(data, needed, reading, opening, self._skipped)
+            self.inputs = open_inputs(data, needed, reading, more or {}, opening, self._skipped)
             self.push(opening.pop_all())
         self.steps = [SAME_TWEET, *steps] if len(self.inputs) > 1 else list(steps)
         self.names = pa.array([one.source.name for one in self.inputs], STRING)

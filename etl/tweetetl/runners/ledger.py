@@ -11,10 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import TweetetlError
-from ..formats.columnar import FORMAT_VERSION
+from ..formats.columnar import FORMAT_VERSION, OUTSIDE
 from ..formats.inputs import Input
 from ..records import BAD, Batch, count_sources, lines_of, sources_of
 from ..stages.base import Quota, Step
+from ..stages.density import Density
+from ..stages.position import points
 from ..version import __version__
 
 Manifest = dict[str, Any]
@@ -46,12 +48,15 @@ class Ledger:
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     tallies: Counter[tuple[str, int]] = field(default_factory=Counter)
+    outside: Density = field(default_factory=Density)
     first_bad: dict[int, tuple[int, str]] = field(default_factory=dict)
 
     def count_drops(self, batch: Batch) -> None:
         self.tallies.update(batch.tallies)
         for drop in batch.dropped:
             self.dropped[drop.reason] += int(np.count_nonzero(drop.mask))
+            if drop.reason in ("outside_region", "no_city"):
+                self.outside.add(*(axis.compress(drop.mask) for axis in points(drop.rows)))
             if drop.reason in BAD:
                 origins = drop.origins
                 self.tallies.update(count_sources("bad", sources_of(origins)))
@@ -65,6 +70,7 @@ class Ledger:
 
     def add(self, other: "Ledger") -> None:
         self.kept += other.kept
+        self.outside.merge(other.outside)
         self.dropped.update(other.dropped)
         self.tallies.update(other.tallies)
         for source, bad in other.first_bad.items():
@@ -137,7 +143,8 @@ class Ledger:
         """With the counts of earlier commands, where an input is just what one of them wrote."""
         dropped: Counter[str] = Counter()
         settings: dict[str, Any] = {}
-        files, inherited = [], []
+        files, inherited, outside = [], [], Density()
+        outside.merge(self.outside)
         for _, group in groupby(inputs, _dataset):
             parts = {one: self.tallies["read", one.number] for one in group}
             earlier = next(iter(parts)).table.provenance or {}
@@ -146,6 +153,7 @@ class Ledger:
                 dropped.update(earlier["dropped"])
                 files += earlier.get("inputs", [])
                 inherited += earlier["warnings"]
+                outside.merge(Density.parse(earlier.get(OUTSIDE, "")))
             else:
                 files += [
                     {"name": one.source.name, "bytes": one.source.size, "rows": read}
@@ -161,6 +169,7 @@ class Ledger:
             "warnings": list(dict.fromkeys(inherited + warnings)),
             "settings": settings,
             "inputs": files,
+            OUTSIDE: str(outside),
             "versions": {
                 "tweetetl": __version__,
                 "python": sys.version.split()[0],

@@ -128,6 +128,12 @@ def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
     return keys
 
 
+def held_for_test(groups: Keys, test_size: float) -> Flags:
+    """The same choice for rows that are all in memory, given their shuffled groups."""
+    _, which, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return _fill(sizes, test_size * len(groups), in_order=False)[which]
+
+
 def _components(groups: Keys, links: Keys) -> Ints:
     """Groups that share a text, directly or through others, are one unit."""
     from scipy.sparse import coo_array

@@ -16,6 +16,8 @@ from ..matrices import Matrix, binary, normalised, one_hot, rows_of, sum_by, wit
 from .ngrams import Evidence, Grid, zone_terms
 
 _HIDDEN, _STEPS = 8, 40
+_NAME_SHARE = 7  # The statistic that says how much of a feature is known only from the gazetteer.
+_NAME_TRUST = 8
 _SMOOTHING = 5  # Imaginary uses of each n-gram, spread like the prior.
 _LEAST_VOTE, _LEAST_SHARE = 0.002, 0.005  # The prior's votes add up to 1.
 
@@ -85,13 +87,14 @@ def _gate(parameters: Array, statistics: Array) -> tuple[Array, Callable[[Array]
     """Each feature's weight by a one-layer network, and a function that takes gradients back.
 
     With all parameters zero, where a tiny training set leaves them, a weight is a constant times
-    how much the feature keeps to one zone.
+    how much the feature keeps to one zone, and more for a place name.
     """
     width = statistics.shape[1]
     cuts = np.cumsum([width * _HIDDEN, _HIDDEN, _HIDDEN, width])
     first, bias, second, direct, level = np.split(parameters.astype(np.float32), cuts)
     hidden = np.tanh(statistics @ first.reshape(width, _HIDDEN) + bias)
     logit = hidden @ second + statistics @ direct + level + 2 * statistics[:, -1] - 2
+    logit += _NAME_TRUST * statistics[:, _NAME_SHARE]
     weight = np.exp(np.minimum(logit, 15))
 
     def backward(gradient: Array) -> Array:

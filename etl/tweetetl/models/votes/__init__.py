@@ -1,0 +1,1 @@
+"""How many votes or likes a post will get."""

@@ -1,0 +1,169 @@
+"""What a report says of a split. Nothing that leaves here names an author or quotes a tweet."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import among, distinct, whole
+from ..models import holdout
+from ..models.holdout import AUTHOR_KEY, TEXT_KEY, column
+from ..models.tokens import Tokeniser
+from ..models.words import rank_words
+from ..stages import stopwords
+from ..stages.text import clean_texts
+
+FEW_EXAMPLES = 20
+DOMINANT_SHARE = 0.25
+ANONYMOUS_USES = 5
+
+
+class City(NamedTuple):
+    name: str
+    train: int
+    train_authors: int
+    test: int
+    test_authors: int
+    top_author_share: float
+    lat: float | None
+    lon: float | None
+
+
+def cities_of(train: pa.Table, test: pa.Table) -> list[City]:
+    """Largest first."""
+    if "city" not in train.schema.names:
+        return []
+
+    def counts(rows: pa.Table) -> dict[str, tuple[int, int, int]]:
+        each = rows.group_by(["city", AUTHOR_KEY]).aggregate([([], "count_all")])
+        known = column(each, AUTHOR_KEY) != 0
+        each = each.append_column("known", pa.array(known.astype(int)))
+        each = each.append_column("own", pa.array(column(each, "count_all") * known))
+        totals = each.group_by("city").aggregate(
+            [("count_all", "sum"), ("known", "sum"), ("own", "max")]
+        )
+        return {
+            r["city"]: (r["count_all_sum"], r["known_sum"], r["own_max"])
+            for r in totals.to_pylist()
+        }
+
+    sides, found = (counts(train), counts(test)), []
+    centres = (
+        pa.concat_tables([train, test])
+        .group_by("city", use_threads=False)
+        .aggregate([("lat", "mean"), ("lon", "mean")])
+    )
+    for row in centres.filter(centres["city"].is_valid()).to_pylist():
+        (trained, writers, most), (tested, others, top) = (
+            side.get(row["city"], (0, 0, 0)) for side in sides
+        )
+        share = max(most, top) / (trained + tested)
+        found.append(
+            City(
+                row["city"],
+                trained,
+                writers,
+                tested,
+                others,
+                share,
+                row["lat_mean"],
+                row["lon_mean"],
+            )
+        )
+    return sorted(found, key=lambda city: (-city.train - city.test, city.name))
+
+
+def safe_words(sample: pa.Table, handles: pa.Array, top: int) -> dict[str, list[str]]:
+    """Each city's words that two authors used, less any that is somebody's handle."""
+    known = column(sample, AUTHOR_KEY) != 0
+    sample = sample.filter(
+        whole(sample["city"]).is_valid().to_numpy(False) & (known | ~known.any())
+    )
+    if not len(sample):
+        return {}
+    cities = whole(sample["city"])
+    tokens = Tokeniser(stopwords.english().to_pylist())(whole(sample["text"]))
+    # The cleaner would write the handle "jo_1" as "jo 1", and a hashtag might have it as "jo1".
+    names = pc.replace_substring(clean_texts(pc.ascii_ltrim(handles, "@")).text, " ", "")
+    cleaned = clean_texts(pc.unique(cities)).text
+    public = pa.concat_arrays(
+        [pc.ascii_split_whitespace(cleaned).flatten(), pc.replace_substring(cleaned, " ", "")]
+    )
+    tokens = tokens.only(~tokens.among(names) | tokens.among(public))
+    if not known.any():  # The nearest thing to two authors: two cities.
+        places = distinct(
+            tokens.word << 32 | cities.dictionary_encode().indices.to_numpy()[tokens.row]
+        )
+        tokens = tokens.only(np.bincount(places >> 32)[tokens.word] > 1)
+    authors = holdout.numbered(column(sample, AUTHOR_KEY))
+    words: dict[str, list[str]] = {}
+    for row in rank_words(
+        tokens, cities, authors, "log-odds", top, 2 if known.any() else ANONYMOUS_USES
+    ).to_pylist():
+        words.setdefault(row["city"], []).append(row["word"])
+    return words
+
+
+def checks(
+    train: pa.Table, test: pa.Table, cities: list[City], manifest: Mapping[str, Any]
+) -> list[tuple[bool, str]]:
+    """Whether each check passed, and a sentence on it."""
+
+    def shared(key: str) -> int:
+        keys = distinct(column(test, key))
+        return int(among(keys[keys != 0], distinct(column(train, key))).sum())
+
+    def some(named: list[City]) -> str:
+        more = f" and {len(named) - 4:,} more" if len(named) > 4 else ""
+        return ", ".join(city.name[:60] for city in named[:4]) + more
+
+    authors = np.append(column(train, AUTHOR_KEY), column(test, AUTHOR_KEY))
+    counts = np.unique(authors[authors != 0], return_counts=True)[1]
+    found = []
+    if len(counts) == 0 or not authors.all():
+        anonymous = np.mean(authors == 0)
+        found.append(
+            (
+                False,
+                f"{anonymous:.0%} of the tweets have no author, so one person may be on both "
+                "sides, and scores may be too high.",
+            )
+        )
+    for key, what in [(AUTHOR_KEY, "author"), (TEXT_KEY, "cleaned text")][len(counts) == 0 :]:
+        count = shared(key)
+        bad = f"{count:,} {what}s are in both train and test, which inflates scores."
+        found.append((not count, bad if count else f"No {what} is in both train and test."))
+    if cities:
+        small = [city for city in cities if city.train < FEW_EXAMPLES]
+        bad = f"Too small to learn, with under {FEW_EXAMPLES} training tweets: {some(small)}."
+        found.append(
+            (
+                not small,
+                bad if small else f"Every city has at least {FEW_EXAMPLES} training tweets.",
+            )
+        )
+    if len(counts):
+        ruled = [
+            c for c in cities if c.top_author_share > DOMINANT_SHARE and c.train >= FEW_EXAMPLES
+        ]
+        share = counts.max() / len(authors)
+        sentence = f"The busiest author wrote {share:.1%} of the tweets."
+        if ruled:
+            sentence += f" One author wrote over {DOMINANT_SHARE:.0%} of those from {some(ruled)}."
+        fine = not ruled and share <= 0.05
+        found.append((fine, sentence + ("" if fine else " --max-per-user caps each author.")))
+        crowds = manifest["shared_points"]
+        if crowds:
+            found.append(
+                (
+                    False,
+                    f"{crowds[0]['authors']:,} authors share one exact point, which holds "
+                    f"{crowds[0]['rows']:,} tweets. Such a point is a place's centre, not "
+                    "where they stood.",
+                )
+            )
+        else:
+            found.append((True, "No exact point is shared by many authors."))
+    return found

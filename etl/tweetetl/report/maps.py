@@ -1,0 +1,244 @@
+"""Maps that need no tiles. `land.npz` holds Natural Earth's land (public domain), simplified."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+from scipy.ndimage import gaussian_filter
+
+from tweetetl_gazetteer import Region, load
+from tweetetl_gazetteer.sphere import to_degrees, to_vectors, travel
+
+from ..arrays import Floats
+from ..stages.density import Density
+from .style import BLUE, GREY, INK, ORANGE, VERMILION, WIDTH, label, new_figure
+
+LAND_STEPS = 100  # To a degree.
+_SEA, _LAND = "#F1F4F6", "#FFFFFF"
+_CELLS_ACROSS, _SMALLEST_CELL = 110, 0.0125  # About a kilometre: never an exact position.
+_KEPT = LinearSegmentedColormap.from_list("kept", ["#7DB8DC", BLUE, "#00233B"])
+_OUTSIDE = LinearSegmentedColormap.from_list("outside", ["#FBE9C2", ORANGE])
+
+
+class View(NamedTuple):
+    """Longitudes may run past 180, so that data on both sides of it stays together."""
+
+    south: float
+    north: float
+    west: float
+    east: float
+
+    @classmethod
+    def around(cls, lat: Floats, lon: Floats, margin: float) -> "View":
+        middle = float(to_degrees(to_vectors(lat, lon).sum(1))[1])
+        lon = (lon - middle + 180) % 360 + middle - 180
+        squeeze = max(np.cos(np.radians((lat.min() + lat.max()) / 2)), 0.2)
+        high, wide = max(np.ptp(lat), 0.25), max(np.ptp(lon) * squeeze, 0.25)
+        high, wide = (
+            max(a, share * b) * (0.5 + margin)
+            for a, b, share in ((high, wide, 0.55), (wide, high, 0.9))
+        )
+        y, x = (lat.min() + lat.max()) / 2, (lon.min() + lon.max()) / 2
+        wide = min(wide / squeeze, 180)
+        return cls(max(y - high, -90), min(y + high, 90), x - wide, x + wide)
+
+    @property
+    def squeeze(self) -> float:
+        return max(float(np.cos(np.radians((self.south + self.north) / 2))), 0.2)
+
+    def wrap(self, lon: Floats) -> Floats:
+        start = (self.west + self.east) / 2 - 180
+        return (lon - start) % 360 + start
+
+    def grid(
+        self, lat: Floats, lon: Floats, weights: Floats | None, size: float
+    ) -> tuple[Floats, Floats, Floats]:
+        """Edges east, edges north, and the totals in cells that start at multiples of `size`."""
+        north, east = (
+            np.arange(np.floor(a / size), b / size + 1) * size for a, b in (self[:2], self[2:])
+        )
+        return east, north, np.histogram2d(lat, self.wrap(lon), (north, east), weights=weights)[0]
+
+
+def _base(view: View, spare_height: float) -> tuple[Figure, Axes]:
+    shape = (view.north - view.south) / (view.east - view.west) / view.squeeze
+    figure, axes = new_figure(WIDTH * shape + spare_height)
+    with np.load(Path(__file__).with_name("land.npz")) as land:
+        rings = np.split(np.cumsum(land["steps"], 1).T / LAND_STEPS, land["starts"][1:])
+        fills = np.where(land["is_lake"], _SEA, _LAND)
+    corner, far = (view.west, view.south), (view.east, view.north)
+    near, colours = [], []
+    for ring, fill in zip(rings, fills.tolist(), strict=True):
+        for turned in (ring + np.array([turn, 0]) for turn in (-360, 0, 360)):
+            if (turned.max(0) > corner).all() and (turned.min(0) < far).all():
+                near.append(turned)
+                colours.append(fill)
+    axes.add_collection(PolyCollection(near, facecolor=colours, edgecolor="none", rasterized=True))
+    axes.add_collection(
+        PolyCollection(
+            near, facecolor="none", edgecolor=GREY, linewidth=0.5, zorder=2, rasterized=True
+        )
+    )
+    axes.set(
+        xlim=view[2:], ylim=view[:2], aspect=1 / view.squeeze, facecolor=_SEA, xticks=[], yticks=[]
+    )
+    axes.spines[:].set_visible(False)
+    axes.set_autoscale_on(False)
+    return figure, axes
+
+
+def _name_places(
+    axes: Axes, view: View, places: Mapping[str, tuple[float, float]], most: int
+) -> None:
+    """In order, passing over any that would overprint an earlier one."""
+    taken: list[tuple[float, float]] = []
+    for name, (lat, lon) in places.items():
+        lon = float(view.wrap(np.array(lon)))
+        x, y = (
+            (lon - view.west) / (view.east - view.west),
+            (lat - view.south) / (view.east - view.west) / view.squeeze,
+        )
+        inside = 0 < x < 1 and view.south < lat < view.north
+        if (
+            inside
+            and len(taken) < most
+            and all(abs(x - a) > 0.3 or abs(y - b) > 0.045 for a, b in taken)
+        ):
+            taken.append((x, y))
+            axes.plot(lon, lat, "o", color=INK, markeredgecolor="white", markersize=4, zorder=4)
+            side = -1 if x > 0.7 else 1
+            halo = [withStroke(linewidth=2.5, foreground="white")]
+            axes.annotate(
+                label(name, 16),
+                (lon, lat),
+                (4 * side, 3),
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                size=9,
+                path_effects=halo,
+                zorder=5,
+                in_layout=False,
+            )
+
+
+def _shade(
+    axes: Axes, east: Floats, north: Floats, counts: Floats, colours: LinearSegmentedColormap
+) -> None:
+    scale = LogNorm(1, max(counts.max(), 10))
+    axes.pcolormesh(
+        east, north, np.ma.masked_equal(counts, 0), cmap=colours, norm=scale, rasterized=True
+    )
+
+
+def density(
+    lat: Floats,
+    lon: Floats,
+    outside: Density,
+    region: Region | None,
+    cities: Mapping[str, tuple[float, float]],
+) -> Figure:
+    # A few strays, such as Hawaii, must not shrink everything else.
+    usual = np.ones(len(lat), bool)
+    for axis in (lat, View.around(lat, lon, 0).wrap(lon)):
+        low, high = np.quantile(axis, [0.01, 0.99])
+        usual &= (axis >= low - (high - low) / 3) & (axis <= high + (high - low) / 3)
+    view = View.around(lat[usual].round(1), lon[usual].round(1), 0.14)
+    figure, axes = _base(view, 0.45)
+    size = _SMALLEST_CELL * 2 ** max(
+        round(np.log2((view.east - view.west) / _CELLS_ACROSS / _SMALLEST_CELL)), 0
+    )
+    out_lat, out_lon, counts, out_size = outside.cells()
+    keys: list[Patch | Line2D] = [Patch(color=BLUE, label="kept")]
+    if len(counts):
+        _shade(
+            axes, *view.grid(out_lat, out_lon, counts.astype(float), max(size, out_size)), _OUTSIDE
+        )
+        keys.append(Patch(color=_OUTSIDE(0.6), label="in no city, or outside"))
+    _shade(axes, *view.grid(lat, lon, None, size), _KEPT)
+    if region:
+        north, east = np.meshgrid(
+            np.linspace(*view[:2], 500), np.linspace(*view[2:], 500), indexing="ij"
+        )
+        inside = region.contains(north.ravel(), (east.ravel() + 180) % 360 - 180).reshape(
+            north.shape
+        )
+        if inside.any() and not inside.all():
+            axes.contour(
+                east,
+                north,
+                gaussian_filter(inside.astype(float), 1),
+                [0.5],
+                colors=INK,
+                linewidths=0.8,
+                linestyles="--",
+            )
+            keys.append(
+                Line2D(
+                    [], [], color=INK, linewidth=0.8, linestyle="--", label=label(region.name, 14)
+                )
+            )
+    # A city's dot is put in the middle of a cell, since one with a single tweet would give it away.
+    snapped = {
+        name: ((y // size + 0.5) * size, (x // size + 0.5) * size)
+        for name, (y, x) in cities.items()
+    }
+    _name_places(axes, view, snapped, 14)
+    figure.legend(
+        handles=keys, loc="outside lower center", ncols=3, columnspacing=1, handlelength=1.4
+    )
+    return figure
+
+
+def confidence(
+    lat: Floats,
+    lon: Floats,
+    chances: Floats,
+    point: tuple[float, float],
+    radius_km: float,
+    title: str,
+) -> Figure:
+    """Cells at `lat` and `lon` have the probabilities `chances`."""
+    y, x = np.array(point)[:, None]
+    ring_lat, ring_lon = travel(y, x, np.array([radius_km]), np.linspace(0, 2 * np.pi, 181))
+    likely = np.argsort(-chances)
+    likely = likely[np.cumsum(chances[likely]) - chances[likely] < 0.85]
+    view = View.around(np.append(ring_lat, lat[likely]), np.append(ring_lon, lon[likely]), 0.15)
+    figure, axes = _base(view, 0.8)
+    east, north, totals = view.grid(lat, lon, chances, (view.east - view.west) / 240)
+    smooth = gaussian_filter(totals, (3 * view.squeeze, 3))
+    if smooth.max() > 0:
+        shown = np.ma.masked_less(smooth / smooth.max(), 0.003)
+        mesh = axes.pcolormesh(
+            east, north, shown, cmap="Blues", norm=LogNorm(0.001, 1), rasterized=True
+        )
+        bar = figure.colorbar(
+            mesh, location="bottom", shrink=0.6, aspect=30, pad=0.02, ticks=[0.01, 0.1, 1]
+        )
+        bar.set_ticklabels(["100x less likely", "10x less", "likeliest"])
+    world = load("world")
+    assert world.population is not None
+    nearby = np.flatnonzero(
+        (world.lat > view.south)
+        & (world.lat < view.north)
+        & (view.wrap(world.lon) > view.west)
+        & (view.wrap(world.lon) < view.east)
+    )
+    largest = nearby[np.argsort(world.population[nearby], kind="stable")[::-1][:200]]
+    _name_places(
+        axes,
+        view,
+        {world.labels[at].partition(",")[0]: (world.lat[at], world.lon[at]) for at in largest},
+        9,
+    )
+    axes.plot(np.unwrap(view.wrap(ring_lon), period=360), ring_lat, color=VERMILION, zorder=6)
+    axes.plot(view.wrap(x), y, "x", color=VERMILION, markersize=8, markeredgewidth=2, zorder=6)
+    axes.set_title(f"“{label(title, 52)}”\n80% within {radius_km:,.1f} km of the cross", size=10.5)
+    return figure
