@@ -42,6 +42,6 @@ def small_batches(size):
     with (
         mock.patch("tweetetl.formats.decoding.BLOCK_BYTES", size),
         mock.patch("tweetetl.formats.columnar.BATCH_ROWS", size // 200 + 1),
-        mock.patch("tweetetl.formats.reading._SMALL_BATCH", 1),
+        mock.patch("tweetetl.runners.local.SMALL_BYTES", size),
     ):
         yield

@@ -113,8 +113,25 @@ class Batch:
             ),
         )
 
+    def compact(self, whole: bool) -> "Batch":
+        """Hold on to just the dropped rows and, unless `whole`, just their places."""
+
+        def only(drop: Dropped) -> Dropped:
+            wanted = [
+                name for name in drop.rows.schema.names if whole or name in (ORIGIN, "lat", "lon")
+            ]
+            return Dropped(
+                drop.reason,
+                select(drop.rows.select(wanted), drop.mask),
+                np.ones(np.count_nonzero(drop.mask), bool),
+            )
+
+        return replace(self, dropped=tuple(map(only, self.dropped)))
+
     def shift(self, lines: int) -> "Batch":
         """Move every origin down its file."""
+        if not lines:
+            return self
 
         def moved(rows: pa.RecordBatch) -> pa.RecordBatch:
             origins = pa.array(rows[ORIGIN].to_numpy() + lines)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from ..errors import TweetetlError, TweetetlWarning
+from ..runners import forks
 
 
 class Command(click.Command):
@@ -77,6 +78,7 @@ def _keep_freed_memory() -> None:
 def run_as_process(group: click.Group) -> None:
     # BLAS threads take time to start, and would spin against our own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    forks.allowed = True
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that we clean up.
     try:

@@ -80,10 +80,7 @@ class Delimited(Table):
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
         newline = bytes([self.dialect.newline])
-        yield lambda: Piece(
-            lambda name, rows: pa.nulls(0, pa.binary()), np.arange(0), self._header_lines
-        )
-        skip, rest = self._header_lines, b""
+        skip, above, rest = self._header_lines, self._header_lines, b""
         for fresh in chain(line_blocks(self._source, self._encoding, newline), [b""]):
             start = 0
             while skip and start < len(fresh):
@@ -96,16 +93,18 @@ class Delimited(Table):
             if len(rest) > 2 * MAX_RECORD_BYTES:
                 raise too_long(self._source)
             if found.end:
-                yield partial(self._split, block, found)
+                yield partial(self._split, block, found, above)
+                above = 0
 
-    def _split(self, block: bytes, found: Scan) -> Piece:
+    def _split(self, block: bytes, found: Scan, above: int) -> Piece:
+        """`above` counts the title and header lines that were taken off the block."""
         data, width = np.frombuffer(block, np.uint8), len(self.names)
         marks = bits.positions(found.marks)
         # Record r is the bytes from starts[r] to stops[r], and its last mark is marks[lasts[r]].
         lasts = np.flatnonzero(data.take(marks) == self.dialect.newline)
         stops = marks.take(lasts)
         starts = np.concatenate([[0], stops + 1])
-        lines = bits.Ranks(found.newlines).before(starts).astype(np.int64) + 1
+        lines = bits.Ranks(found.newlines).before(starts).astype(np.int64) + above + 1
         good = np.diff(lasts, prepend=-1) == width
         unclosed = set(np.searchsorted(stops, [at for at in found.unclosed if at < found.end]))
         good[list(unclosed)] = False

@@ -59,8 +59,14 @@ class Input:
         self._order: str | None = options.get("date_order")
 
     def pieces(self, screen: Screen) -> Iterator[Callable[[], Parsed]]:
+        """At least one, so that even an input with no rows shows its columns."""
+        work = None
         for work in self.table.pieces(self.layout.wanted):
             yield partial(self._parse, work, screen)
+        if work is None:
+            kinds = {name: self.table.types.get(name, STRING) for name in self.table.names}
+            nothing = pa.RecordBatch.from_pylist([], pa.schema(kinds))
+            yield partial(self._parse, partial(Piece.of, nothing), screen)
 
     def _parse(self, work: Callable[[], Piece], screen: Screen) -> Parsed:
         piece, start = work(), origin_of(self.number, 0)

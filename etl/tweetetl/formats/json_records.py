@@ -45,16 +45,16 @@ class JsonItems:
     def __init__(self, source: Source, encoding: str, head: bytes) -> None:
         self.source, self._encoding = source, encoding
         self._newline = newline_of(head)
-        self._is_document = bool(_DOCUMENT.match(head))
+        self.is_document = bool(_DOCUMENT.match(head))
         self._document: list[Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_document": None}
 
     def __iter__(self) -> Iterator[Items]:
-        if not self._is_document:
+        if not self.is_document:
             for block in line_blocks(self.source, self._encoding, self._newline):
-                yield partial(self._lines, block)
+                yield partial(_lines, block, self._newline)
             return
         if self._document is None:
             self._document = self._load()
@@ -63,9 +63,6 @@ class JsonItems:
 
     def release(self) -> None:
         self._document = None
-
-    def _lines(self, block: bytes) -> list[bytes]:
-        return block.split(self._newline)[:-1]
 
     def _load(self) -> list[Any]:
         data = bytearray()
@@ -85,6 +82,10 @@ class JsonItems:
             raise TweetetlError(f"{self.source.name} is nested too deeply to be tweets.") from error
         except ValueError as error:
             raise TweetetlError(f"{self.source.name} is not valid JSON: {error}.") from error
+
+
+def _lines(block: bytes, newline: bytes) -> list[bytes]:
+    return block.split(newline)[:-1]
 
 
 def _values(text: str) -> list[bytes]:
@@ -138,7 +139,7 @@ def as_text(values: list[Any]) -> pa.Array:
 
 class FlatJson(Table):
     def __init__(self, items: JsonItems, first: dict[str, Any]) -> None:
-        self._items = items
+        self._items, self.pieces_travel = items, not items.is_document
         if is_ours(first):
             self.names = list(first)
             return

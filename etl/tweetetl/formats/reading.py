@@ -1,8 +1,7 @@
 """Open all the inputs of a job, and read them as one ordered run of batches."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,12 +9,12 @@ import pyarrow as pa
 
 from ..arrays import whole
 from ..errors import TweetetlError
-from ..records import BASE, RECORD, STRING, Batch, merge
+from ..records import BASE, RECORD, STRING
 from . import values
 from .columnar import InMemory, unpack
 from .columns import Aliases, aliases_for, kept_columns, layout_of, match
 from .detect import open_table
-from .inputs import Input, Opened, Screen
+from .inputs import Input, Opened
 from .options import Reading
 from .sources import Source, find_sources
 from .tables import Table
@@ -25,11 +24,6 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
-# Calls each function, perhaps on other threads, and gives the results in order.
-Executor: TypeAlias = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
-
-_SMALL_BATCH = 4096
-_MOST_HELD = 64
 
 
 def paths_of(data: Data) -> list[str] | None:
@@ -92,24 +86,6 @@ def open_inputs(
             kind = table.types.get(theirs, STRING)
             schema[name] = kind if schema.get(name, kind) == kind else STRING
     return [Input(number, one, schema, options) for number, one in enumerate(opened)]
-
-
-def read_batches(inputs: Sequence[Input], executor: Executor, screen: Screen) -> Iterator[Batch]:
-    """Small files are joined, since a batch has a fixed cost in every stage."""
-    lines: Counter[int] = Counter()
-    held: list[Batch] = []
-    for batch, number, extent in executor(work for one in inputs for work in one.pieces(screen)):
-        held.append(batch.shift(lines[number]))
-        lines[number] += extent
-        if sum(len(one.rows) for one in held) >= _SMALL_BATCH or len(held) >= _MOST_HELD:
-            yield _joined(held)
-            held = []
-    if held:
-        yield _joined(held)
-
-
-def _joined(batches: list[Batch]) -> Batch:
-    return merge([batch for batch in batches if batch.tallies.total()] or batches[:1])
 
 
 def read_table(data: Data, aliases: Aliases, others: bool = False) -> pa.Table:

@@ -48,6 +48,7 @@ class Table:
 
     names: list[str]
     types: Mapping[str, pa.DataType] = MappingProxyType({})  # Unless named here, a column is text.
+    pieces_travel = True  # Whether it pays to pickle a piece for another process.
     repeats_header = False  # Whether a row may be the header again.
     # What an earlier command stored with the rows. A pipe has it only after its last piece.
     provenance: dict[str, Any] | None = None

@@ -185,7 +185,7 @@ def open_json(source: Source, encoding: str, head: bytes, keep: Sequence[str]) -
 
 class ApiJson(Table):
     def __init__(self, items: JsonItems, extras: Sequence[str]) -> None:
-        self._items = items
+        self._items, self.pieces_travel = items, not items.is_document
         self.names = list(dict.fromkeys([*_NAMES, *extras]))
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:

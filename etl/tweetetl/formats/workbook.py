@@ -51,7 +51,7 @@ def _check_size(data: bytes, name: str) -> None:
 
 
 class Workbook(Table):
-    repeats_header = True
+    repeats_header, pieces_travel = True, False
 
     def __init__(self, source: Source, aliases: Aliases) -> None:
         self._source, self._aliases = source, aliases

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, takewhile
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 from uuid import uuid4
@@ -29,7 +29,7 @@ from ..progress import progress
 from ..stages.base import Quota
 from ..stages.crowds import by_crowding, shared_points
 from ..stages.split import Split
-from . import splitting, tasks
+from . import local, splitting, tasks
 from .job import Job
 from .ledger import Manifest
 
@@ -104,23 +104,20 @@ def _groups(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
 def _graph(job: Job, threads: int) -> tuple[list[Any], int]:
     """The parts after every step, and how many buckets a shuffle of them has."""
 
-    def stages_from(at: int) -> Any:
-        return _whole(list(takewhile(lambda step: not isinstance(step, Quota), job.steps[at:])))
-
-    stages, wanted = stages_from(0), bool(job.rejects_path)
-    parts = [
-        delayed(tasks.read)(_whole(group), stages, wanted) for group in _groups(job.inputs, threads)
-    ]
+    screen, segments = local.plan(job.steps, bool(job.rejects_path))
+    # Keys are made for the shuffle, in a task of their own.
+    first, *others = (_whole(segment._replace(quota=None)) for segment in segments)
+    groups, early = _groups(job.inputs, threads), _whole(screen)
+    parts = [delayed(tasks.read)(_whole(group), early, first) for group in groups]
     buckets = 2 + len(parts) // _PARTS_PER_BUCKET
-    for at, step in enumerate(job.steps):
-        if isinstance(step, Quota):
-            quota, stages = _whole(step), stages_from(at + 1)
-            pieces = _shuffle(tasks.scatter_keys, parts, buckets, quota)
-            verdicts = [delayed(tasks.judge, nout=len(parts))(quota, bucket) for bucket in pieces]
-            parts = [
-                delayed(tasks.resume)(part, step.reason, own, stages)
-                for part, *own in zip(parts, *verdicts, strict=True)
-            ]
+    for step, segment in zip((s for s in job.steps if isinstance(s, Quota)), others, strict=True):
+        quota = _whole(step)
+        pieces = _shuffle(tasks.scatter_keys, parts, buckets, quota)
+        verdicts = [delayed(tasks.judge, nout=len(parts))(quota, bucket) for bucket in pieces]
+        parts = [
+            delayed(tasks.resume)(part, step.reason, own, segment)
+            for part, *own in zip(parts, *verdicts, strict=True)
+        ]
     return parts, buckets
 
 

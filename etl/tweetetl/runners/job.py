@@ -1,13 +1,12 @@
 """One pass over some inputs: open them, apply the steps, account for every row."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from typing import Any, Self
 
 import pyarrow as pa
 
-from ..arrays import Keys
 from ..errors import TweetetlWarning
 from ..formats.columns import Aliases
 from ..formats.options import Reading
@@ -16,13 +15,13 @@ from ..formats.staging import Staging
 from ..formats.writers import Writer, open_writer
 from ..pool import Pool
 from ..progress import progress
-from ..records import STRING, Batch
+from ..records import STRING
 from ..stages.base import Quota, Step
 from ..stages.crowds import shared_points, visits
 from ..stages.quotas import SAME_TWEET
 from .ledger import Ledger, Manifest
+from .local import process
 from .rejects import rejects_of
-from .threads import process
 
 
 class Job(ExitStack):
@@ -66,33 +65,24 @@ class Job(ExitStack):
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         """The kept rows, with their working columns."""
-        return (rows for rows, _ in self.summarised(len))
-
-    def summarised(
-        self, summary: Callable[[pa.RecordBatch], Any]
-    ) -> Iterator[tuple[pa.RecordBatch, Any]]:
-        """The kept rows, each batch with a summary that is made on the pool."""
-
-        def last(batch: Batch) -> tuple[Batch, Keys | None, Any]:
-            return batch, visits(batch.rows) if self.finds_crowds else None, summary(batch.rows)
-
         rejects, seen = self.open_rejects(), []
         sources = [one.source for one in self.inputs]
         size = sum(source.size for source in sources)
+        batches = self.enter_context(
+            closing(process(self.inputs, self.steps, self.pool, bool(rejects)))
+        )
         with progress("Reading", size or None) as show:
-            for batch, visited, made in process(
-                self.inputs, self.steps, last, self.pool, bool(rejects)
-            ):
+            for batch in batches:
                 self.ledger.count_drops(batch)
                 self.ledger.kept += len(batch.rows)
                 if self.strict:
                     self.ledger.refuse_bad(self.inputs)
                 if rejects:
                     rejects.write(rejects_of(batch.dropped, self.names))
-                if visited is not None:
-                    seen.append(visited)
+                if self.finds_crowds:
+                    seen.append(visits(batch.rows))
                 show(lambda: sum(source.size * source.done for source in sources))
-                yield batch.rows, made
+                yield batch.rows
         self.crowds = shared_points(seen)
 
     def finish(self, *more_warnings: str) -> Manifest:

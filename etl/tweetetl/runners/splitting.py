@@ -48,9 +48,9 @@ def side_provenance(manifest: Manifest, side: str) -> Manifest:
 def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Plan, Manifest]:
     spool, censuses = Spool(scratch), []
     job.callback(spool.close)
-    for rows, census in job.summarised(split.census):
+    for rows in job:
         spool.add(rows)
-        censuses.append(census)
+        censuses.append(split.census(rows))
     spool.close()
     job.ledger.check(job.inputs)
     plan = split.plan(censuses)

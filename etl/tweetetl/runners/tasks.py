@@ -1,8 +1,7 @@
 """What a Dask worker runs. Each task is pure or repeatable, so a lost one can be run again."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,17 +9,16 @@ import pyarrow as pa
 from ..arrays import Keys, scramble
 from ..errors import TweetetlError
 from ..formats import datasets
-from ..formats.inputs import Input
-from ..formats.reading import read_batches
+from ..formats.inputs import Input, Screen
 from ..records import ORIGIN, Batch, Dropped, public, sources_of
 from ..stages.base import Quota
 from ..stages.crowds import visits
 from ..stages.quotas import Seen
 from ..stages.split import Census, Plan, Split
-from . import splitting
+from . import local, splitting
 from .ledger import Ledger, Manifest
+from .local import Segment
 from .rejects import rejects_of
-from .threads import screen_of
 
 
 class Part(NamedTuple):
@@ -35,28 +33,23 @@ class Part(NamedTuple):
             yield from table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)]
 
 
-def _apply(
-    part: Part, batches: Iterable[Batch], stages: Sequence[Callable[[Batch], Batch]]
-) -> Part:
+def _apply(part: Part, batches: Iterable[Batch]) -> Part:
     tables, ledger, rejects = [], Ledger(), part.rejects
     ledger.add(part.ledger)
     for batch in batches:
-        batch = reduce(lambda done, stage: stage(done), stages, batch)
         ledger.count_drops(batch)
         tables.append(pa.table(batch.rows))
         if rejects is not None:
-            rejects += tuple(
-                Dropped(reason, rows.filter(mask), mask[mask])
-                for reason, rows, mask in batch.dropped
-            )
+            rejects += batch.dropped
     ledger.kept = sum(map(len, tables))
     return Part(tables, ledger, rejects)
 
 
-def read(inputs: Sequence[Input], stages: Sequence[Any], rejects: bool) -> Part:
-    screen, stages = screen_of(stages, rejects)
-    batches = read_batches(inputs, lambda works: (work() for work in works), screen)
-    return _apply(Part([], Ledger(), () if rejects else None), batches, stages)
+def read(inputs: Sequence[Input], screen: Screen, segment: Segment) -> Part:
+    done = local.read(inputs, screen, segment, local.in_turn)
+    return _apply(
+        Part([], Ledger(), () if segment.whole_drops else None), (batch for batch, _ in done)
+    )
 
 
 def _scatter(keys: Keys, columns: Keys, buckets: int) -> list[Keys]:
@@ -77,12 +70,12 @@ def judge(quota: Quota, pieces: Sequence[Keys]) -> list[Keys]:
     return [rows[seen.over(keys, inputs.astype(np.int64))] for keys, inputs, rows in pieces]
 
 
-def resume(part: Part, reason: str, verdicts: Sequence[Keys], stages: Sequence[Any]) -> Part:
+def resume(part: Part, reason: str, verdicts: Sequence[Keys], segment: Segment) -> Part:
     over = np.zeros(part.ledger.kept, bool)
     over[np.concatenate(verdicts)] = True
     masks = np.split(over, np.cumsum([len(table) for table in part.batches])[:-1])
     pairs = zip(part.rows(), masks, strict=True)
-    return _apply(part, (Batch(rows).drop(**{reason: mask}) for rows, mask in pairs), stages)
+    return _apply(part, (segment(Batch(rows).drop(**{reason: mask}))[0] for rows, mask in pairs))
 
 
 def scatter_visits(part: Part, buckets: int) -> list[Keys]:

@@ -1,0 +1,140 @@
+"""Run steps over the inputs on this machine, in order, with a bounded amount in flight."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+from ..arrays import Keys
+from ..formats.inputs import Input, Parsed, Screen
+from ..formats.sources import PIPE
+from ..pool import Pool
+from ..records import ORIGIN, Batch, merge, sources_of
+from ..stages.base import Quota, Step
+from ..stages.geocode import Geocode
+from ..stages.quotas import Seen
+from . import forks
+
+Executor = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
+SMALL_BYTES = 2 << 20
+_WORTH_FORKING_BYTES = 8 << 20
+
+
+class Segment(NamedTuple):
+    """Stages that run as one task, and the quota that follows them, if any."""
+
+    stages: Sequence[Any]
+    quota: Quota | None
+    whole_drops: bool
+
+    def __call__(self, batch: Batch) -> tuple[Batch, Keys | None]:
+        for stage in self.stages:
+            batch = stage(batch)
+        return batch.compact(self.whole_drops), self.quota and self.quota.keys(batch.rows)
+
+
+def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, list[Segment]]:
+    """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
+    screen, segments = Screen(Batch.drop, whole_drops), []
+    if steps and isinstance(steps[0], Geocode):
+        screen, steps = Screen(steps[0], whole_drops), steps[1:]
+    while True:
+        stages = list(takewhile(lambda step: not isinstance(step, Quota), steps))
+        if len(stages) == len(steps):
+            return screen, [*segments, Segment(stages, None, whole_drops)]
+        quota, *steps = steps[len(stages) :]
+        assert isinstance(quota, Quota)
+        segments.append(Segment(stages, quota, whole_drops))
+
+
+def workers(
+    inputs: Sequence[Input], shared: Sequence[object], pool: Pool
+) -> AbstractContextManager[Any]:
+    large = (
+        any(one.source.path == PIPE for one in inputs)
+        or sum(one.source.size for one in inputs) > _WORTH_FORKING_BYTES
+    )
+    if (
+        forks.available()
+        and pool.size > 1
+        and large
+        and all(one.table.pieces_travel for one in inputs)
+    ):
+        known = [part for one in inputs for part in (one, one.table)]
+        return forks.Forks(pool.size, [*shared, *known])
+    return nullcontext(pool)
+
+
+def _tasks(inputs: Sequence[Input], screen: Screen) -> Iterator[list[Callable[[], Parsed]]]:
+    """One piece of a large input, or several whole small ones: a batch has a fixed cost."""
+    held: list[Callable[[], Parsed]] = []
+    size = 0
+    for one in inputs:
+        small = 0 < one.source.size < SMALL_BYTES
+        if held and (not small or size > SMALL_BYTES):
+            yield held
+            held, size = [], 0
+        if small:
+            held, size = [*held, *one.pieces(screen)], size + one.source.size
+        else:
+            yield from ([work] for work in one.pieces(screen))
+    if held:
+        yield held
+
+
+def _first(
+    works: Sequence[Callable[[], Parsed]], segment: Segment
+) -> tuple[Batch, Keys | None, int, int]:
+    lines: Counter[int] = Counter()
+    batches = []
+    for batch, number, extent in (work() for work in works):
+        batches.append(
+            batch.compact(segment.whole_drops).shift(lines[number]) if len(works) > 1 else batch
+        )
+        lines[number] += extent
+    return *segment(merge(batches)), number, lines[number]
+
+
+def read(
+    inputs: Sequence[Input], screen: Screen, segment: Segment, executor: Executor
+) -> Iterator[tuple[Batch, Keys | None]]:
+    """A task cannot know how many lines came before it, so they are added here."""
+    lines: Counter[int] = Counter()
+    tasks = (partial(_first, works, segment) for works in _tasks(inputs, screen))
+    for batch, keys, number, extent in executor(tasks):
+        yield batch.shift(lines[number]), keys
+        lines[number] += extent
+
+
+def _resume(batch: Batch, reason: str, over: Any, segment: Segment) -> tuple[Batch, Keys | None]:
+    return segment(batch.drop(**{reason: over}))
+
+
+def _limited(
+    done: Iterable[tuple[Batch, Any]], quota: Quota, segment: Segment
+) -> Iterator[Callable[[], Any]]:
+    seen = Seen(quota)
+    for batch, keys in done:
+        over = seen.over(keys, sources_of(batch.rows[ORIGIN].to_numpy()))
+        yield partial(_resume, batch, quota.reason, over, segment)
+
+
+def in_turn(works: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    return (work() for work in works)
+
+
+def process(
+    inputs: Sequence[Input], steps: Sequence[Step], pool: Pool, whole_drops: bool
+) -> Generator[Batch, None, None]:
+    screen, segments = plan(steps, whole_drops)
+    with workers(inputs, [screen, *segments], pool) as executor:
+        done = read(inputs, screen, segments[0], executor.ordered)
+        for before, segment in pairwise(segments):
+            assert before.quota
+            # With no stages, there is too little to do to be worth the journey.
+            done = (executor.ordered if segment.stages else in_turn)(
+                _limited(done, before.quota, segment)
+            )
+        yield from (batch for batch, _ in done)
