@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
@@ -62,9 +63,8 @@ def _pieces(data: Bytes, starts: Ints, stops: Ints) -> pa.Array:
 def cut(data: Bytes, starts: Ints, stops: Ints, missing: Flags | None = None) -> pa.Array:
     """Ordered, disjoint spans of the data as a binary array."""
     spans = np.arange(1, 2 * len(starts), 2, dtype=np.int32)
-    return _pieces(data, starts, stops).take(
-        pa.array(spans, mask=missing if missing is not None and missing.any() else None)
-    )
+    mask = missing if missing is not None and missing.any() else None
+    return pc.take(_pieces(data, starts, stops), pa.array(spans, mask=mask), boundscheck=False)
 
 
 def rewrite(

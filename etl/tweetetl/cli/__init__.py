@@ -3,49 +3,17 @@
 import click
 
 from ..version import __version__
-from . import (
-    clean,
-    compare,
-    evaluate,
-    filter,
-    gazetteer,
-    geocode,
-    ingest,
-    predict,
-    report,
-    run,
-    sample,
-    split,
-    train,
-    train_nb,
-    votes,
-    words,
-)
 from .process import Commands, run_as_process
 
-_MODULES = [
-    run,
-    ingest,
-    filter,
-    geocode,
-    clean,
-    split,
-    train,
-    train_nb,
-    evaluate,
-    predict,
-    words,
-    compare,
-    report,
-    gazetteer,
-    votes,
-    sample,
-]
+_COMMANDS = """
+    run ingest filter geocode clean split train train-nb evaluate predict words compare report
+    gazetteer votes sample
+"""
 
 
 @click.group(
     cls=Commands,
-    commands=[module.command for module in _MODULES],
+    modules=_COMMANDS.split(),
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

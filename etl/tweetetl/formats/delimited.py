@@ -93,12 +93,12 @@ class Delimited(Table):
             if len(rest) > 2 * MAX_RECORD_BYTES:
                 raise too_long(self._source)
             if found.end:
-                yield partial(self._split, block, found, above)
+                yield partial(self._split, np.frombuffer(block, np.uint8), found, above)
                 above = 0
 
-    def _split(self, block: bytes, found: Scan, above: int) -> Piece:
+    def _split(self, data: Bytes, found: Scan, above: int) -> Piece:
         """`above` counts the title and header lines that were taken off the block."""
-        data, width = np.frombuffer(block, np.uint8), len(self.names)
+        width = len(self.names)
         marks = bits.positions(found.marks)
         # Record r is the bytes from starts[r] to stops[r], and its last mark is marks[lasts[r]].
         lasts = np.flatnonzero(data.take(marks) == self.dialect.newline)
@@ -112,7 +112,7 @@ class Delimited(Table):
         rejects, padding = [], bytes([self.dialect.separator]) + b' \t\r\n"'
         # Only a short record can be a row of empty cells.
         for record in np.flatnonzero(~good | (stops - starts[:-1] <= 3 * width)).tolist():
-            raw = block[starts[record] : stops[record]]
+            raw = data[starts[record] : stops[record]].tobytes()
             if not raw.strip(padding) and record not in unclosed:
                 good[record] = False
             elif not good[record]:

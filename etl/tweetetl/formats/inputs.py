@@ -25,13 +25,14 @@ _ORDER_LOCK = threading.Lock()
 
 
 class Screen(NamedTuple):
-    """A stage that looks only at positions, so that rows it drops need no more parsing.
+    """Stages that look only at a position or a language tag. Rows they drop need no more parsing.
 
     With `whole_drops`, they get the rest of their columns all the same.
     """
 
-    stage: Callable[[Batch], Batch]
     whole_drops: bool
+    by_position: Callable[[Batch], Batch] = Batch.drop
+    by_tag: Callable[[Batch], Batch] | None = None
 
 
 class Opened(NamedTuple):
@@ -81,7 +82,11 @@ class Input:
         batch = Batch(rows, tuple(_rejected(piece, start)))
         batch.tallies["read", self.number] = len(rows) + len(piece.rejects)
         batch = batch.drop(bad_coordinates=unreadable)
-        batch = screen.stage(batch)
+        batch = screen.by_position(batch)
+        if screen.by_tag and "lang" in self.layout.roles:
+            tags = values.labels(_Cells(piece, self.layout, batch.rows[_ROW].to_numpy())["lang"])
+            if not tags.null_count:  # Otherwise it takes the text to tell.
+                batch = screen.by_tag(batch.assign(lang=tags))
         if screen.whole_drops:
             completed = (self._complete_drop(piece, drop) for drop in batch.dropped)
             batch = replace(batch, dropped=tuple(completed))
@@ -112,7 +117,10 @@ class Input:
             else piece.column(theirs, wanted)
             for name, theirs in self.layout.extras.items()
         }
-        columns |= {role: parse(cells[role]) for role, parse in _PARSERS.items() if role in roles}
+        unparsed = set(roles) - set(rows.schema.names)
+        columns |= {
+            role: parse(cells[role]) for role, parse in _PARSERS.items() if role in unparsed
+        }
         notes = {}
         if "id" in roles:
             columns["id"], notes["rounded_id"] = values.ids(cells["id"], cells.urls)

@@ -2,9 +2,7 @@
 
 import os
 import re
-import shutil
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator, Sequence
@@ -122,6 +120,9 @@ def _stdin(cleanup: ExitStack) -> Source:
 
 def _copy(name: str, stream: IO[bytes], cleanup: ExitStack) -> Source:
     """A pipe can be read only once, and some formats need a second look."""
+    import shutil
+    import tempfile
+
     path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tweetetl-"))) / "input"
     with path.open("wb") as file:
         shutil.copyfileobj(stream, file)

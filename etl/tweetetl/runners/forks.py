@@ -1,23 +1,26 @@
 """Worker processes, forked for one job. Threads spend a third of their time waiting for the GIL.
 
-Work and results are pickled through files in memory, since a pipe would copy them 64 kB at a
-time. What the workers already had when they were forked travels as a number.
+Work and results are pickled, with their arrays passed through shared memory. What the workers
+already had when they were forked travels as a number.
 """
 
+import io
+import mmap
 import os
 import pickle
 import select
 import signal
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import IO, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from ..errors import TweetetlError
 
 T = TypeVar("T")
-_SLOTS = 64
+_SHARED_BYTES = 32 << 20  # Only the pages that are used take any memory.
+_known: dict[int, object] = {}
 
 # Forking is safe only in a process that is ours, so the command line turns this on.
 allowed = False
@@ -27,14 +30,50 @@ def available() -> bool:
     return allowed and hasattr(os, "memfd_create")
 
 
+def _recall(number: int) -> object:
+    return _known[number]
+
+
+class _Letter:
+    """Room for one value: a file in memory for its pickle, and shared pages for its arrays."""
+
+    def __init__(self, owner: ExitStack) -> None:
+        self._file = owner.enter_context(os.fdopen(os.memfd_create("tweetetl"), "r+b", 0))
+        self._pages = memoryview(mmap.mmap(-1, _SHARED_BYTES))
+
+    def write(self, value: object, reducers: Mapping[type, Any]) -> None:
+        spans = [(0, 0)]
+
+        def place(buffer: pickle.PickleBuffer) -> bool:
+            start, size = -(-spans[-1][1] // 64) * 64, buffer.raw().nbytes
+            if start + size <= _SHARED_BYTES:
+                self._pages[start : start + size] = buffer.raw()
+                spans.append((start, start + size))
+            return start + size > _SHARED_BYTES  # Then it goes in the pickle.
+
+        pickler = pickle.Pickler(body := io.BytesIO(), 5, buffer_callback=place)
+        pickler.dispatch_table = reducers
+        pickler.dump(value)
+        self._file.seek(0)
+        pickle.dump((spans, body.getvalue()), self._file)
+
+    def read(self, copy: bool) -> Any:
+        self._file.seek(0)
+        (_, *spans), body = pickle.load(self._file)
+        views = (self._pages[start:stop] for start, stop in spans)
+        return pickle.loads(body, buffers=map(bytes, views) if copy else views)
+
+
 class Forks(ExitStack):
-    def __init__(self, size: int, shared: Sequence[object]) -> None:
+    def __init__(self, size: int, shared: Sequence[object], queues: int) -> None:
+        """`queues` is how many calls of `ordered` may be under way at once."""
         super().__init__()
-        self.size, self._shared = size, {id(one): one for one in shared}
-        self._slots = [
-            self.enter_context(os.fdopen(os.memfd_create("work"), "r+b", 0)) for _ in range(_SLOTS)
-        ]
-        self._free, self._done = list(range(_SLOTS)), set[int]()
+        self.size = size
+        _known.update({id(one): one for one in shared})
+        self.callback(_known.clear)
+        self._by_number = {type(one): lambda one: (_recall, (id(one),)) for one in shared}
+        self._slots = [(_Letter(self), _Letter(self)) for _ in range(queues * (size + 2))]
+        self._free, self._done = list(range(len(self._slots))), set[int]()
         queue, self._queue = os.pipe()
         self._replies: list[int] = []
         # Python discards what a handler raises while it runs its own hooks around a fork.
@@ -59,23 +98,16 @@ class Forks(ExitStack):
         self.callback(os.waitpid, child, 0)
         self.callback(os.kill, child, signal.SIGKILL)
 
-    def _put(self, slot: int, value: object) -> None:
-        self._slots[slot].seek(0)
-        _Pickler(self._slots[slot], self._shared).dump(value)
-
-    def _get(self, slot: int) -> Any:
-        self._slots[slot].seek(0)
-        return _Unpickler(self._slots[slot], self._shared).load()
-
     def _serve(self, queue: int, reply: int) -> NoReturn:
         """Deaf to Ctrl-C. Ends when the queue closes, as it does however the parent ends."""
         try:
             os.close(self._queue)
             while message := os.read(queue, 1):
+                work, answer = self._slots[message[0]]
                 try:
-                    self._put(message[0], (self._get(message[0])(), None))
+                    answer.write((work.read(copy=False)(), None), self._by_number)
                 except Exception as error:
-                    self._put(message[0], (None, error))
+                    answer.write((None, error), self._by_number)
                 os.write(reply, message)
         finally:
             os._exit(0)
@@ -83,12 +115,12 @@ class Forks(ExitStack):
     def _result(self, slot: int) -> Any:
         while slot not in self._done:
             for replies in select.select(self._replies, [], [])[0]:
-                if not (finished := os.read(replies, _SLOTS)):
+                if not (finished := os.read(replies, 256)):
                     raise TweetetlError("A worker process died. Is the machine out of memory?")
                 self._done.update(finished)
         self._done.remove(slot)
         self._free.append(slot)
-        result, error = self._get(slot)
+        result, error = self._slots[slot][1].read(copy=True)
         if error:
             raise error
         return result
@@ -97,28 +129,10 @@ class Forks(ExitStack):
         flying: deque[int] = deque()
         for work in works:
             flying.append(slot := self._free.pop())
-            self._put(slot, work)
+            self._slots[slot][0].write(work, self._by_number)
             del work
             os.write(self._queue, bytes([slot]))
             if len(flying) > self.size + 1:
                 yield self._result(flying.popleft())
         while flying:
             yield self._result(flying.popleft())
-
-
-class _Pickler(pickle.Pickler):
-    def __init__(self, file: IO[bytes], shared: dict[int, object]) -> None:
-        super().__init__(file, protocol=5)
-        self._shared = shared
-
-    def persistent_id(self, value: object) -> int | None:
-        return id(value) if id(value) in self._shared else None
-
-
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes], shared: dict[int, object]) -> None:
-        super().__init__(file)
-        self._shared = shared
-
-    def persistent_load(self, number: int) -> object:
-        return self._shared[number]

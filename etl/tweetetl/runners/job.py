@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Any, Self
 
 import pyarrow as pa
@@ -68,9 +68,7 @@ class Job(ExitStack):
         rejects, seen = self.open_rejects(), []
         sources = [one.source for one in self.inputs]
         size = sum(source.size for source in sources)
-        batches = self.enter_context(
-            closing(process(self.inputs, self.steps, self.pool, bool(rejects)))
-        )
+        batches = process(self.inputs, self.steps, bool(rejects), self.pool, self)
         with progress("Reading", size or None) as show:
             for batch in batches:
                 self.ledger.count_drops(batch)

@@ -1,18 +1,18 @@
 """Run steps over the inputs on this machine, in order, with a bounded amount in flight."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from ..arrays import Keys
 from ..formats.inputs import Input, Parsed, Screen
-from ..formats.sources import PIPE
 from ..pool import Pool
 from ..records import ORIGIN, Batch, merge, sources_of
 from ..stages.base import Quota, Step
+from ..stages.clean import Clean
 from ..stages.geocode import Geocode
 from ..stages.quotas import Seen
 from . import forks
@@ -37,9 +37,11 @@ class Segment(NamedTuple):
 
 def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, list[Segment]]:
     """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
-    screen, segments = Screen(Batch.drop, whole_drops), []
+    screen, segments = Screen(whole_drops), []
     if steps and isinstance(steps[0], Geocode):
-        screen, steps = Screen(steps[0], whole_drops), steps[1:]
+        screen, steps = Screen(whole_drops, steps[0]), steps[1:]
+        if steps and isinstance(steps[0], Clean) and not steps[0].keep_all:
+            screen = screen._replace(by_tag=steps[0].languages)
     while True:
         stages = list(takewhile(lambda step: not isinstance(step, Quota), steps))
         if len(stages) == len(steps):
@@ -49,22 +51,19 @@ def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, list[Segment
         segments.append(Segment(stages, quota, whole_drops))
 
 
-def workers(
-    inputs: Sequence[Input], shared: Sequence[object], pool: Pool
-) -> AbstractContextManager[Any]:
-    large = (
-        any(one.source.path == PIPE for one in inputs)
-        or sum(one.source.size for one in inputs) > _WORTH_FORKING_BYTES
-    )
+def _executor(
+    inputs: Sequence[Input], shared: Sequence[object], queues: int, pool: Pool, cleanup: ExitStack
+) -> Executor:
+    large = sum(one.source.size for one in inputs) > _WORTH_FORKING_BYTES
     if (
         forks.available()
         and pool.size > 1
         and large
         and all(one.table.pieces_travel for one in inputs)
     ):
-        known = [part for one in inputs for part in (one, one.table)]
-        return forks.Forks(pool.size, [*shared, *known])
-    return nullcontext(pool)
+        shared = [*shared, *inputs, *(one.table for one in inputs)]
+        return cleanup.enter_context(forks.Forks(pool.size, shared, queues)).ordered
+    return pool.ordered
 
 
 def _tasks(inputs: Sequence[Input], screen: Screen) -> Iterator[list[Callable[[], Parsed]]]:
@@ -126,15 +125,17 @@ def in_turn(works: Iterable[Callable[[], Any]]) -> Iterator[Any]:
 
 
 def process(
-    inputs: Sequence[Input], steps: Sequence[Step], pool: Pool, whole_drops: bool
-) -> Generator[Batch, None, None]:
+    inputs: Sequence[Input],
+    steps: Sequence[Step],
+    whole_drops: bool,
+    pool: Pool,
+    cleanup: ExitStack,
+) -> Iterator[Batch]:
     screen, segments = plan(steps, whole_drops)
-    with workers(inputs, [screen, *segments], pool) as executor:
-        done = read(inputs, screen, segments[0], executor.ordered)
-        for before, segment in pairwise(segments):
-            assert before.quota
-            # With no stages, there is too little to do to be worth the journey.
-            done = (executor.ordered if segment.stages else in_turn)(
-                _limited(done, before.quota, segment)
-            )
-        yield from (batch for batch, _ in done)
+    executor = _executor(inputs, [screen, *segments], len(segments), pool, cleanup)
+    done = read(inputs, screen, segments[0], executor)
+    for before, segment in pairwise(segments):
+        assert before.quota
+        # With no stages, there is too little to do to be worth the journey.
+        done = (executor if segment.stages else in_turn)(_limited(done, before.quota, segment))
+    return (batch for batch, _ in done)

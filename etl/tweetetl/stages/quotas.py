@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Ints, Keys, among, combine, flags, hash_strings, whole
+from ..arrays import Flags, Ints, Keys, among, bytes_of, combine, flags, hash_strings, whole
 from ..errors import TweetetlError
 from ..records import STRING
 from .base import Quota
@@ -30,7 +30,9 @@ def text_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
 
 def author_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
     """Handles are the same in any letter case, with or without their @."""
-    return hash_strings(whole(pc.ascii_ltrim(pc.ascii_lower(rows["user"]), "@")))
+    users = whole(pc.ascii_lower(rows["user"]))
+    signed = (bytes_of(users)[0] == ord("@")).any()
+    return hash_strings(pc.ascii_ltrim(users, "@") if signed else users)
 
 
 def template_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
