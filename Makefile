@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint neural bench
 
 demo: $(VENV)/installed
 	$(BIN)/tweetetl run data/raw/invented-sample.csv -o data/processed
@@ -16,6 +16,14 @@ lint: $(VENV)/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# PyTorch is large, so the CNN's tests are skipped until this has been run.
+neural: $(VENV)/installed
+	$(BIN)/pip install -q -c constraints.txt -e '.[neural]'
+
+bench: $(VENV)/installed
+	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -39,9 +39,15 @@ VARIANTS = {
 }
 
 
+def trained(frame, **options):
+    if options.get("model") == "cnn":
+        pytest.importorskip("torch", reason="the CNN needs `make neural`")
+    return tweetetl.train(frame, **options)
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_it_learns_and_survives_saving(variant, tmp_path):
-    model, test = tweetetl.train(tweets(), **VARIANTS[variant]), tweets(seed=1)
+    model, test = trained(tweets(), **VARIANTS[variant]), tweets(seed=1)
     scores = tweetetl.evaluate(model, test)
     assert scores["mean_km"] < scores["constant"]["mean_km"] / 2
     model.save(tmp_path / "m")
@@ -55,7 +61,7 @@ def test_it_learns_and_survives_saving(variant, tmp_path):
 @pytest.mark.parametrize("variant", ["ngrams", "phrase regression"])
 def test_across_180_degrees(variant):
     found = tweetetl.predict(
-        tweetetl.train(tweets(FIJI), **VARIANTS[variant]), ["w1 reef w2", "w1 lagoon w2", "?"]
+        trained(tweets(FIJI), **VARIANTS[variant]), ["w1 reef w2", "w1 lagoon w2", "?"]
     )
     assert (found.predicted_lon.abs() > 178).all()
 
@@ -85,7 +91,7 @@ def test_an_interrupted_cnn_resumes_to_the_same_model(tmp_path):
 
     options, lines = TINY | {"epochs": 4, "checkpoint": tmp_path / "state"}, []
     with pytest.raises(KeyboardInterrupt):
-        tweetetl.train(tweets(), on_epoch=interrupt, **options)
+        trained(tweets(), on_epoch=interrupt, **options)
     with pytest.raises(tweetetl.TweetetlError, match="other data or settings"):
         tweetetl.train(tweets(seed=1), **options)
     resumed = tweetetl.train(tweets(), on_epoch=lines.append, **options)
@@ -95,7 +101,7 @@ def test_an_interrupted_cnn_resumes_to_the_same_model(tmp_path):
 
 def test_a_cnn_stops_early_when_there_is_nothing_to_learn():
     noise = tweets().assign(text=tweets(seed=1).text)
-    assert len(tweetetl.train(noise, **TINY | {"epochs": 60}).meta["validation_losses"]) < 30
+    assert len(trained(noise, **TINY | {"epochs": 60}).meta["validation_losses"]) < 30
 
 
 def test_without_the_extra_the_install_line_is_given(monkeypatch):
@@ -122,7 +128,22 @@ def test_the_commands(cli, splits, tmp_path):
         .all(axis=None)
     )
     assert "ngrams" in cli("compare", splits, "--target", "coordinates").out
-    cli("train", train, "--model", "cnn", "--filters", "4", "--epochs", "1", "-o", "cnn")
+
+
+def test_the_cnn_command_leaves_no_checkpoint(cli, splits, tmp_path):
+    pytest.importorskip("torch", reason="the CNN needs `make neural`")
+    cli(
+        "train",
+        splits / "train.parquet",
+        "--model",
+        "cnn",
+        "--filters",
+        "4",
+        "--epochs",
+        "1",
+        "-o",
+        "cnn",
+    )
     assert [path.name for path in tmp_path.glob("cnn*")] == ["cnn"]
 
 

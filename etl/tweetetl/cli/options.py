@@ -196,4 +196,4 @@ def texts_or_inputs(texts: tuple[str, ...], inputs: tuple[str, ...]) -> Any:
 def take_reading(options: dict[str, Any]) -> Reading:
     """Remove the reading options from a command's, and return them."""
     taken: Any = {name: options.pop(name) for name in Reading.__annotations__ if name in options}
-    return taken  # type: ignore[no-any-return]
+    return taken

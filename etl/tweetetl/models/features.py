@@ -42,13 +42,13 @@ class Names(NamedTuple):
 
 
 class Features(NamedTuple):
-    """Text `row[i]` has term `term[i]`, in order of row.
+    """Of `height` texts, text `row[i]` has term `term[i]`, in order of row.
 
     Term t has the features `starts[t]:starts[t + 1]`. `size` is a feature's length in letters,
     and negative for an n-gram. `whole` marks those that are a word or a name in one.
     """
 
-    count: int
+    height: int
     row: Ints
     term: Ints
     starts: Ints
@@ -60,7 +60,7 @@ class Features(NamedTuple):
     def texts(self, chosen: Flags) -> "Features":
         kept = chosen[self.row]
         row = (np.cumsum(chosen) - 1)[self.row[kept]]
-        return self._replace(count=int(chosen.sum()), row=row, term=self.term[kept])
+        return self._replace(height=int(chosen.sum()), row=row, term=self.term[kept])
 
     @property
     def owner(self) -> Ints:
@@ -69,7 +69,7 @@ class Features(NamedTuple):
     def sums(self, per_feature: Array) -> Array:
         """For each text, the total over its features."""
         per_term = np.bincount(self.owner, per_feature, len(self.starts) - 1)
-        return np.bincount(self.row, per_term[self.term], self.count)
+        return np.bincount(self.row, per_term[self.term], self.height)
 
     def scales(self) -> Array:
         """What evens out the length of each text."""
@@ -88,7 +88,7 @@ class Features(NamedTuple):
         column, known = locate(self.key, keys)
         terms = len(self.starts) - 1
         return (
-            sparse(self.row, self.term, (self.count, terms)),
+            sparse(self.row, self.term, (self.height, terms)),
             sparse(self.owner[known], column[known], (terms, len(keys)), self.value[known]),
         )
 
@@ -184,11 +184,16 @@ def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Featu
             found.append((owner[inside], _key(hashes[inside]), 1, size, True))
 
     columns = zip(*(np.broadcast_arrays(*part) for part in found), strict=True)
-    owner, key, value, size, whole = map(np.concatenate, columns)
+    owner, key, value, length, whole = map(np.concatenate, columns)
     order = np.argsort(owner, kind="stable")
     uses = row.astype(np.int64) << 32 | term
     uses = np.sort(uses) if recipe.counted else distinct(uses)
     return Features(
-        *(tokens.count, uses >> 32, uses & 0xFFFFFFFF, np.append(0, np.cumsum(np.bincount(owner)))),
-        *(key[order], value[order].astype(np.float32), size[order], whole[order]),
+        *(
+            tokens.height,
+            uses >> 32,
+            uses & 0xFFFFFFFF,
+            np.append(0, np.cumsum(np.bincount(owner))),
+        ),
+        *(key[order], value[order].astype(np.float32), length[order], whole[order]),
     )

@@ -26,9 +26,9 @@ FUNCTION_WORDS = """
 
 
 class Tokens(NamedTuple):
-    """Text `row[i]` has `words[word[i]]`. `follows[i]` if token i came right after token i - 1."""
+    """Of `height` texts, text `row[i]` has `words[word[i]]`, and `follows` the token before."""
 
-    count: int
+    height: int
     row: Ints
     word: Ints
     follows: Flags

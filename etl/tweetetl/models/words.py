@@ -15,33 +15,33 @@ _PRIOR_SHARE = 0.1  # The prior weighs as much as this share of the data.
 
 
 class Counts(NamedTuple):
-    """`count[i]` authors in `city[i]` used `word[i]`. `voices` is the authors in each city."""
+    """`authors[i]` authors in `city[i]` used `word[i]`. `voices` is the authors in each city."""
 
     word: Ints
     city: Ints
-    count: Floats
+    authors: Floats
     voices: Floats
 
     def by_word(self, values: Floats) -> Floats:
-        return np.bincount(self.word, values)[self.word]
+        return np.bincount(self.word, values)[self.word].astype(float)
 
     @property
     def city_total(self) -> Floats:
-        return np.bincount(self.city, self.count)[self.city]
+        return np.bincount(self.city, self.authors)[self.city].astype(float)
 
 
 def _tfidf(counts: Counts) -> Floats:
     cities_with_word = counts.by_word(np.ones(len(counts.word)))
-    return counts.count / counts.city_total * np.log(len(counts.voices) / cities_with_word)
+    return counts.authors / counts.city_total * np.log(len(counts.voices) / cities_with_word)
 
 
 def _log_odds(counts: Counts) -> Floats:
     """The z-score of log-odds against the other cities, with a prior from all of them."""
     here, everywhere, size, total = (
-        counts.count,
-        counts.by_word(counts.count),
+        counts.authors,
+        counts.by_word(counts.authors),
         counts.city_total,
-        counts.count.sum(),
+        counts.authors.sum(),
     )
 
     def odds(used: Floats, words: Floats) -> tuple[Floats, Floats]:
@@ -61,7 +61,7 @@ def _gain_ratio(counts: Counts) -> Floats:
     def mass(count: Floats) -> Floats:
         return count * np.log(np.maximum(count, 1))
 
-    here, voices, everyone = counts.count, counts.voices[counts.city], counts.voices.sum()
+    here, voices, everyone = counts.authors, counts.voices[counts.city], counts.voices.sum()
     users = counts.by_word(here)
     entropy = mass(everyone) - mass(users) - mass(everyone - users)
     gain = entropy + counts.by_word(mass(here) + mass(voices - here) - mass(voices))

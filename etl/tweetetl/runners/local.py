@@ -32,12 +32,12 @@ class Segment(NamedTuple):
     def __call__(self, batch: Batch) -> tuple[Batch, Keys | None]:
         for stage in self.stages:
             batch = stage(batch)
-        return batch.compact(self.whole_drops), self.quota and self.quota.keys(batch.rows)
+        return batch.compact(self.whole_drops), self.quota.keys(batch.rows) if self.quota else None
 
 
 def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, list[Segment]]:
     """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
-    screen, segments = Screen(whole_drops), []
+    screen, segments = Screen(whole_drops), list[Segment]()
     if steps and isinstance(steps[0], Geocode):
         screen, steps = Screen(whole_drops, steps[0]), steps[1:]
         if steps and isinstance(steps[0], Clean) and not steps[0].keep_all:

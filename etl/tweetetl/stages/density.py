@@ -14,7 +14,8 @@ class Density:
 
     def __init__(self) -> None:
         self._level = 0
-        self._cells, self._counts = np.zeros((2, 0), np.int64)
+        self._cells: Ints = np.arange(0)
+        self._counts: Ints = np.arange(0)
         self._waiting: list[Ints] = []
 
     def add(self, lat: Floats, lon: Floats) -> None:
@@ -59,7 +60,7 @@ class Density:
 
     @classmethod
     def parse(cls, text: str) -> "Density":
-        density, numbers = cls(), np.array(text.split() or [0], np.int64)
+        density, numbers = cls(), np.array(text.split() or ["0"], np.int64)
         gaps, density._counts = numbers[1:].reshape(2, -1)
         density._level, density._cells = int(numbers[0]), np.cumsum(gaps)
         return density

@@ -34,7 +34,7 @@ def weighted_sums(arrays: Arrays, features: Features) -> tuple[Array, Array]:
     values = arrays["weight"][entries] * np.repeat(features.value[wanted], counts)
     per_term = np.bincount(cells, values, in_use.sum() * width).reshape(-1, width)
 
-    sums = np.zeros((features.count, width))
+    sums = np.zeros((features.height, width))
     firsts = np.flatnonzero(np.diff(features.row, prepend=-1))
     if len(firsts):
         # In order of key, so that a text's sum does not depend on its neighbours in the batch.

@@ -34,7 +34,7 @@ _EXPLAINING_WORDS, _EXPLAINED_WORDS = 5, 200
 
 def scores_in_parts(learner: Learner, arrays: Arrays, features: Features, cities: int) -> Array:
     """Bounds the memory that many cities and long texts would take together."""
-    part = np.searchsorted(features.row, np.arange(features.count)) * cities // _CELLS_AT_ONCE
+    part = np.searchsorted(features.row, np.arange(features.height)) * cities // _CELLS_AT_ONCE
     parts = [learner.scores(arrays, features.texts(part == number)) for number in np.unique(part)]
     return np.concatenate(parts or [np.zeros((0, cities))])
 
@@ -107,7 +107,7 @@ class CityModel(Model):
         row, word = np.divmod(np.unique(tokens.row.astype(np.int64) << 32 | tokens.word), 1 << 32)
         few = np.arange(len(row)) - np.searchsorted(row, row) < _EXPLAINED_WORDS
         row, word = row[few], word[few]
-        sizes = np.bincount(tokens.row, minlength=tokens.count)
+        sizes = np.bincount(tokens.row, minlength=tokens.height)
         copied = order[ranges((np.cumsum(sizes) - sizes)[row], sizes[row])]
         copy = np.repeat(np.arange(len(row)), sizes[row])
         copies = Tokens(len(row), copy, tokens.word[copied], tokens.follows[copied], tokens.words)
@@ -118,8 +118,8 @@ class CityModel(Model):
 
         whole = self._probabilities(tokens)[0][row, chosen[row]]
         loss = logit(whole) - logit(without[np.arange(len(row)), chosen[row]])
-        reasons: list[list[str]] = [[] for _ in range(tokens.count)]
-        spelled, strongest = tokens.words.to_pylist(), np.zeros(tokens.count)
+        reasons: list[list[str]] = [[] for _ in range(tokens.height)]
+        spelled, strongest = tokens.words.to_pylist(), np.zeros(tokens.height)
         np.maximum.at(strongest, row, loss)
         for at in np.argsort(-loss, kind="stable"):
             if (

@@ -47,9 +47,9 @@ def _scores(arrays: Arrays, features: Features) -> Array:
     search = NearestNeighbors(n_neighbors=int(arrays["k"]), metric="cosine", algorithm="brute")
     with config_context(working_memory=64):
         distance, neighbour = search.fit(known).kneighbors(_vectors(features, arrays))
-    cells = np.arange(features.count)[:, None] * width + labels[neighbour]
+    cells = np.arange(features.height)[:, None] * width + labels[neighbour]
     closeness = (1 - distance).clip(0) ** _CLOSENESS_POWER
-    votes = np.bincount(cells.ravel(), closeness.ravel(), features.count * width)
+    votes = np.bincount(cells.ravel(), closeness.ravel(), features.height * width)
     return np.log(votes.reshape(-1, width) + 0.01 * arrays["prior"])
 
 

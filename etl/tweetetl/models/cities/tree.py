@@ -37,8 +37,8 @@ def _fit(examples: Examples, parameters: Parameters) -> Arrays:
 def _scores(arrays: Arrays, features: Features) -> Array:
     row, feature = features.flat()
     present = np.sort(combine(features.key[feature], row.astype(np.uint64)))
-    children, node = arrays["children"], np.zeros(features.count, np.int64)
-    moving = np.arange(features.count)
+    children, node = arrays["children"], np.zeros(features.height, np.int64)
+    moving = np.arange(features.height)
     for _ in range(children.shape[1]):
         if not len(moving := moving[children[0, node[moving]] >= 0]):
             break

@@ -70,7 +70,7 @@ def code_points(texts: pa.Array, length: int, use_mentions: bool) -> Array:
     return np.array(tidy.to_pylist(), f"U{length}").view(np.int32).reshape(-1, length)
 
 
-class Network(nn.Module):
+class Network(nn.Module):  # type: ignore[misc]
     def __init__(self, design: Design, outputs: int) -> None:
         super().__init__()
         self.pooled = design.encoding == "embedding"
@@ -103,13 +103,13 @@ class Network(nn.Module):
         return self.head(x.max(2).values if self.pooled else x.flatten(1))
 
 
-@torch.no_grad()
 def outputs_of(network: Network, codes: Array) -> Array:
     network.eval()
     order = np.argsort((codes > 0).sum(1), kind="stable")
     where = next(network.parameters()).device
     batches = [order[at : at + _BATCH] for at in range(0, len(order), _BATCH)]
-    parts = [network(torch.from_numpy(codes[rows]).to(where)).cpu().numpy() for rows in batches]
+    with torch.no_grad():
+        parts = [network(torch.from_numpy(codes[rows]).to(where)).cpu().numpy() for rows in batches]
     empty = np.zeros((0, network.head[-1].out_features))
     return np.concatenate(parts or [empty]).astype(float)[np.argsort(order)]
 

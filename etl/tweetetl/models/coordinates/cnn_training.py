@@ -150,7 +150,7 @@ def train(
     meta = {"model": "cnn", "rows": len(rows), "cleaning": {"use_mentions": tokeniser.use_mentions}}
     meta |= {"design": asdict(design), "cell_degrees": cell_degrees, "epochs": epochs, "seed": seed}
     torch.manual_seed(seed)
-    identity = meta | {"data": zlib.crc32(codes, zlib.crc32(points))}
+    identity = meta | {"data": zlib.crc32(codes.data, zlib.crc32(points.data))}
     run = _Run(Network(design, len(cells) or 3).to(device()), identity, checkpoint)
     if run.losses:
         report(f"Resuming after epoch {len(run.losses)}")

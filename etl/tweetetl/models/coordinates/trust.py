@@ -115,7 +115,7 @@ def minimise(loss: Loss, start: Array, centre: Array | float = 0) -> Array:
     def penalised(parameters: Array) -> tuple[float, Array]:
         value, gradient = loss(parameters)
         away = parameters - centre
-        return value + away @ away / 2, gradient + away
+        return value + float(away @ away) / 2, gradient + away
 
     return minimize(penalised, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
 

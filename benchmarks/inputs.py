@@ -1,0 +1,118 @@
+"""The benchmarks' inputs. Each is made from the export, unless the folder has it already."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tweetetl
+from tweetetl_gazetteer import load
+
+TEXT = "Tweet content"
+_CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+
+
+def export(folder: Path, rows: int) -> str:
+    if not (path := folder / f"export-{rows}.csv").exists():
+        tweetetl.sample(path, rows=rows)
+    return path.name
+
+
+def write_cities(folder: Path) -> None:
+    """The peers' gazetteer: one circle for each city, of radius 1.2 √(area / π)."""
+    england, step = load("england"), 0.004
+    lat, lon = (axis.ravel() for axis in np.mgrid[50:55.2:step, -5.3:1.5:step])
+    areas = np.bincount(
+        england.lookup(lat, lon).index + 1, (111.2 * step) ** 2 * np.cos(np.radians(lat))
+    )[1:]
+    table = pd.DataFrame(
+        {
+            "name": england.labels,
+            "lat": england.lat,
+            "lon": england.lon,
+            "km": 1.2 * np.sqrt(areas / np.pi),
+        }
+    )
+    table.to_csv(folder / "cities.csv", index=False, header=False)
+
+
+def _non_ascii(frame: pd.DataFrame, path: Path) -> None:
+    def translate(text: str) -> str:
+        return " ".join(
+            w if "/" in w or "@" in w else w.translate(_CYRILLIC) for w in text.split(" ")
+        )
+
+    frame.assign(**{TEXT: frame[TEXT].fillna("").map(translate)}).to_csv(path, index=False)
+
+
+def _in_cities(frame: pd.DataFrame, path: Path) -> None:
+    england = load("england")
+    city = np.random.default_rng(0).integers(len(england), size=len(frame))
+    frame.assign(Latitude=england.lat[city], Longitude=england.lon[city]).to_csv(path, index=False)
+
+
+def _small_files(frame: pd.DataFrame, path: Path) -> None:
+    path.mkdir()
+    for start in range(0, len(frame), 170):
+        frame[start : start + 170].to_csv(path / f"{start:08}.csv", index=False)
+
+
+def _api_lines(frame: pd.DataFrame, path: Path) -> None:
+    """With as many fields as a real v1.1 tweet, which is about 3 kB."""
+    profile = {
+        f"profile_field_{n}": ["http://example.org/images/a.png", n, False, None][n % 4]
+        for n in range(36)
+    }
+    counts = {f"status_field_{n}": [None, n, False][n % 3] for n in range(18)}
+    box = {
+        "type": "Polygon",
+        "coordinates": [[[-0.5, 51.3], [-0.5, 51.7], [0.3, 51.7], [0.3, 51.3]]],
+    }
+    place = {
+        "id": "0123456789abcdef",
+        "place_type": "city",
+        "full_name": "Somewhere, England",
+        "bounding_box": box,
+    }
+    times = pd.to_datetime(frame.Date + " " + frame.Hour).dt.strftime("%a %b %d %H:%M:%S +0000 %Y")
+    columns = frame[["Tweet Id", "Nickname", "Bio", TEXT, "Latitude", "Longitude"]].fillna("")
+    with path.open("w") as file:
+        for time, (id, user, bio, text, lat, lon) in zip(
+            times, columns.itertuples(index=False), strict=True
+        ):
+            tags = [{"text": word, "indices": [0, 9]} for word in text.split() if word[0] in "#@"]
+            tweet = {
+                "created_at": time,
+                "id": int(id),
+                "id_str": id.strip(),
+                "text": text,
+                **counts,
+            }
+            tweet["user"] = {"id_str": user, "screen_name": user, "description": bio, **profile}
+            tweet["coordinates"] = (
+                {"type": "Point", "coordinates": [float(lon), float(lat)]} if lat else None
+            )
+            print(
+                json.dumps(tweet | {"place": place, "entities": {"hashtags": tags}, "lang": "en"}),
+                file=file,
+            )
+
+
+_MAKERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    "non-ascii.csv": _non_ascii,
+    "in-cities.csv": _in_cities,
+    "untagged.csv": lambda frame, path: frame.drop(columns=frame.columns[17]).to_csv(
+        path, index=False
+    ),
+    "small-files": _small_files,
+    "v1.jsonl": _api_lines,
+    "workbook.xlsx": lambda frame, path: frame.to_excel(path, index=False),
+}
+
+
+def variant(folder: Path, rows: int, kind: str) -> str:
+    if not (path := folder / f"{rows}-{kind}").exists():
+        _MAKERS[kind](pd.read_csv(folder / export(folder, rows), dtype=str), path)
+    return path.name

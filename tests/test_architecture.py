@@ -1,0 +1,44 @@
+"""Imports run one way."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"__init__"},
+    {"api"},
+    {"report"},
+    {"runners", "models"},
+    {"stages", "formats"},
+    {"records", "pool", "progress"},
+    {"arrays", "errors", "version"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imports(root):
+    for path in (ROOT / root).rglob("*.py"):
+        parts = path.relative_to(ROOT / root).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((parts, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
+                yield from ((parts, [*module.split("."), alias.name]) for alias in node.names)
+
+
+def test_each_package_imports_only_from_those_below_it():
+    edges = {(file[1], module[1]) for file, module in imports("etl") if module[0] == "tweetetl"}
+    assert len(edges) > 30
+    assert {(a, b) for a, b in edges if a != b and DEPTH[a] >= DEPTH[b]} == set()
+
+
+def test_only_the_command_line_knows_click():
+    assert {file[1] for file, module in imports("etl") if module[0] == "click"} == {"cli"}
+
+
+def test_the_gazetteer_knows_nothing_of_tweets():
+    assert not {module[0] for _, module in imports("gazetteer")} & {"tweetetl", "pyarrow", "pandas"}

@@ -1,0 +1,77 @@
+"""The manual's commands work, and its reference is current."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tweetetl
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INSTALLED = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_shell_commands_run(page, tmp_path):
+    """Except for make and pip, which are how these tests came to be running."""
+    lines = [
+        line for line in "".join(blocks(page, "sh")).splitlines() if line.startswith("tweetetl")
+    ]
+    tweetetl.sample(tmp_path / "tweets.csv")
+    assert len(lines) >= 2
+    subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", "\n".join(lines)], cwd=tmp_path, env=INSTALLED, check=True
+    )
+
+
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/models.md", "docs/gazetteer.md"])
+def test_the_python_examples_run(page, tmp_path):
+    tweetetl.sample(tmp_path / "tweets.csv")
+    tweetetl.run(tmp_path / "tweets.csv", tmp_path / "out")
+    assert blocks(page, "python")
+    subprocess.run(
+        [sys.executable, "-c", "".join(blocks(page, "python"))], cwd=tmp_path, check=True
+    )
+
+
+def test_the_reference_is_current_and_every_command_has_an_example():
+    script = ROOT / "scripts/build_reference.py"
+    built = subprocess.run(
+        [sys.executable, script], capture_output=True, check=True
+    ).stdout.decode()
+    assert built == (ROOT / "docs/commands.md").read_text(encoding="utf-8"), f"run {script}"
+    assert all("Example:" in help for help in blocks("docs/commands.md", "text"))
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_sample_is_the_generators(tmp_path):
+    tweetetl.sample(tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_bytes() == (
+        ROOT / "data/raw/invented-sample.csv"
+    ).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"), [("tweetetl geo", "geocode"), ("tweetetl split --by t", "time")]
+)
+def test_shell_completion(words, expected):
+    asked = {
+        "_TWEETETL_COMPLETE": "bash_complete",
+        "COMP_WORDS": words,
+        "COMP_CWORD": str(words.count(" ")),
+    }
+    done = subprocess.run(["tweetetl"], env=INSTALLED | asked, capture_output=True, text=True)
+    assert done.stdout.split() == [f"plain,{expected}"]
