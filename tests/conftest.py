@@ -47,6 +47,14 @@ def export(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """An invented export of several blocks."""
+    path = tmp_path_factory.mktemp("large") / "large.csv"
+    tweetetl.sample(path, rows=50_000)
+    return path
+
+
+@pytest.fixture(scope="session")
 def splits(tmp_path_factory, export):
     """The folder that `run` writes for the invented export."""
     folder = tmp_path_factory.mktemp("splits")

@@ -107,6 +107,13 @@ def test_a_dataset_feeds_the_next_command_with_its_counts(cli, cluster, archive,
     assert "not complete" in cli("clean", "placed", fails=True).err
 
 
+def test_predict(cli, cluster, archive, splits, tmp_path):
+    tweetetl.train_nb(splits / "train.parquet").save(tmp_path / "m")
+    cli("predict", "m", "-i", archive, "-o", "placed", "--scheduler", cluster.address)
+    expected = tweetetl.predict(tmp_path / "m", archive)
+    assert records(tweetetl.ingest(tmp_path / "placed")) == records(expected)
+
+
 DIES = """
 import os, signal
 from tweetetl.formats import writers

@@ -4,8 +4,10 @@ import gzip
 import resource
 import signal
 import subprocess
+import sys
 import time
 
+import psutil
 import pyarrow as pa
 import pytest
 from helpers import TWEETETL, manifest, sides
@@ -76,13 +78,6 @@ def test_a_corrupt_gzip(cli, export, save, untouched):
     packed = bytearray(gzip.compress(export.read_bytes()))
     packed[-6] ^= 1
     assert "damaged" in cli("run", save(bytes(packed)), "-o", untouched, fails=True).err
-
-
-@pytest.fixture(scope="module")
-def large(tmp_path_factory):
-    path = tmp_path_factory.mktemp("large") / "large.csv"
-    tweetetl.sample(path, rows=40_000)
-    return path
 
 
 def test_a_producer_killed_between_two_batches(cli, large, untouched):
@@ -168,3 +163,14 @@ def test_racing_runs_leave_one_runs_files(export, tmp_path):
         export, tmp_path / "alone", seed=manifest(tmp_path / "o")["settings"]["split"]["seed"]
     )
     assert sides(tmp_path / "o") == sides(tmp_path / "alone")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or pa.cpu_count() < 2, reason="workers are not forked")
+def test_a_killed_worker(large, untouched):
+    with subprocess.Popen(
+        [*TWEETETL, "run", *[large] * 20, "-o", untouched], stderr=subprocess.PIPE
+    ) as process:
+        while not (workers := psutil.Process(process.pid).children()):
+            time.sleep(0.005)
+        workers[0].kill()
+        assert process.wait() == 1 and b"worker process died" in process.stderr.read()

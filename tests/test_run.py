@@ -133,3 +133,27 @@ def test_a_terminal_gets_a_preview(export):
     subprocess.run([*TWEETETL, "geocode", export], stdout=theirs, check=True)
     shown = os.read(ours, 1 << 16).decode().splitlines()
     assert shown[0].split() == ["user", "lat", "lon", "city", "text"] and len(shown) == 11
+
+
+def test_forked_workers_give_the_same_bytes_as_threads(cli, large, save, tmp_path):
+    """The command line forks for an input this large, and the API never does."""
+    inputs = [save(large.read_bytes() + b'1,"never closed\n' + b"short\n"), large]
+    for number in (1, 2):
+        cli(
+            "run",
+            *inputs[:number],
+            "-o",
+            "forked",
+            "--rejects",
+            "forked/r.csv",
+            "--max-per-user",
+            "9",
+        )
+        tweetetl.run(
+            inputs[:number],
+            tmp_path / "threads",
+            rejects=tmp_path / "threads/r.csv",
+            max_per_user=9,
+        )
+        for path in (tmp_path / "threads").iterdir():
+            assert (tmp_path / "forked" / path.name).read_bytes() == path.read_bytes()

@@ -82,7 +82,7 @@ def geocoding(
     settings = {
         "gazetteer": os.fspath(gazetteer) if isinstance(gazetteer, str | os.PathLike) else "custom",
         "region": area.name if area else "any",
-        "nearest": nearest,
+        "nearest": float(nearest),
         "points_only": points_only,
         "keep_all": keep_all,
     }

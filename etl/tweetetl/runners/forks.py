@@ -10,6 +10,8 @@ import os
 import pickle
 import select
 import signal
+import sys
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -27,7 +29,9 @@ allowed = False
 
 
 def available() -> bool:
-    return allowed and hasattr(os, "memfd_create")
+    """Other threads do not survive a fork, and PyTorch waits for its own for ever."""
+    alone = threading.active_count() == 1 and "torch" not in sys.modules
+    return allowed and alone and hasattr(os, "memfd_create")
 
 
 def _recall(number: int) -> object:

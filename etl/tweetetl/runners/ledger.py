@@ -160,7 +160,10 @@ class Ledger:
                     for one, read in parts.items()
                 ]
         dropped.update(self.dropped)
-        settings |= {step.name: step.settings for step in steps if not isinstance(step, Quota)}
+        for stage in (step for step in steps if not isinstance(step, Quota)):
+            if stage.name in settings:
+                settings[f"earlier {stage.name} ({len(settings)})"] = settings[stage.name]
+            settings[stage.name] = stage.settings
         return {
             "format_version": FORMAT_VERSION,
             "rows_read": self.kept + dropped.total(),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from ..arrays import Keys
@@ -19,6 +19,7 @@ from . import forks
 
 Executor = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 SMALL_BYTES = 2 << 20
+_FEW_PIECES = 3
 _WORTH_FORKING_BYTES = 8 << 20
 
 
@@ -71,14 +72,17 @@ def _tasks(inputs: Sequence[Input], screen: Screen) -> Iterator[list[Callable[[]
     held: list[Callable[[], Parsed]] = []
     size = 0
     for one in inputs:
-        small = 0 < one.source.size < SMALL_BYTES
+        works = one.pieces(screen)
+        # A small archive can unpack to any size, so its first few pieces must be all of it.
+        first = list(islice(works, _FEW_PIECES)) if 0 < one.source.size < SMALL_BYTES else []
+        small = 0 < len(first) < _FEW_PIECES
         if held and (not small or size > SMALL_BYTES):
             yield held
             held, size = [], 0
         if small:
-            held, size = [*held, *one.pieces(screen)], size + one.source.size
+            held, size = held + first, size + one.source.size
         else:
-            yield from ([work] for work in one.pieces(screen))
+            yield from ([work] for work in chain(first, works))
     if held:
         yield held
 

@@ -76,6 +76,25 @@ def _fit_words(features: Features, target: Floats) -> Arrays:
     return linear.pack(keys, np.zeros(len(keys), int), fitted.coef_, np.array([fitted.intercept_]))
 
 
+def _logged(x: Array) -> Array:
+    return np.sign(x) * np.log1p(4 * np.abs(x))
+
+
+def _fit_line(x: Array, votes: Floats) -> Arrays:
+    """A power law, which goes on rising for authors more popular than any that the trees saw."""
+    from sklearn.linear_model import PoissonRegressor
+
+    centre, spread = np.nanmean(_logged(x), 0), np.nanstd(_logged(x), 0) + 1e-6
+    solver = PoissonRegressor(alpha=0.01, max_iter=500)
+    solver.fit(np.nan_to_num((_logged(x) - centre) / spread), votes)
+    return {"centre": centre, "spread": spread, "weights": solver.coef_, "level": solver.intercept_}
+
+
+def _along(line: Arrays, x: Array) -> Floats:
+    standard = np.nan_to_num((_logged(x) - line["centre"]) / line["spread"])
+    return (standard.clip(-8, 8) * line["weights"]).sum(1) + line["level"]
+
+
 def _forest(boosters: list[Any]) -> Arrays:
     """scikit-learn has no public way to these trees, and we will not store a pickle."""
     trees = [tree.nodes for booster in boosters for (tree,) in booster._predictors]
@@ -137,11 +156,14 @@ def fit(posts: pa.Table, votes: Floats, groups: Keys, metric: str, seed: int) ->
         ).fit(x[:, used], votes if counting else logs)
         for bag in range(_BAGS)
     ]
-    arrays = {"last_day": np.array(last_day), "used": used, "shift": np.array(0 if counting else 1)}
+    arrays = {"last_day": np.array(last_day), "used": used}
+    if counting:
+        arrays |= under("line", _fit_line(x[:, used], votes))
     return arrays | under("forest", _forest(boosters)) | under("words", _fit_words(words, logs))
 
 
 def predict(arrays: Arrays, posts: pa.Table) -> Floats:
     wording = linear.scaled_scores(within("words", arrays), _words(posts))
     x = np.column_stack([_columns(posts, float(arrays["last_day"])), wording])[:, arrays["used"]]
-    return (np.exp(_walk(within("forest", arrays), x)) - arrays["shift"]).clip(0)
+    trees, line = _walk(within("forest", arrays), x), within("line", arrays)
+    return np.exp((trees + _along(line, x)) / 2) if line else np.expm1(trees).clip(0)
