@@ -204,7 +204,7 @@ def test_labelled_text_continues_over_lines(save):
 
 
 def test_bare_lines_of_text(cli):
-    out = cli("clean", "--to", "csv", "--lang", "any", stdin=b"Rain, in Leeds\nSun in Bath\n").out
+    out = cli("clean", "--to", "csv", "--lang", "any", stdin=b"Rain, in Leeds\nSun, in Bath\n").out
     assert [row["clean_text"] for row in csv.DictReader(io.StringIO(out))] == [
         "rain leeds",
         "sun bath",
@@ -255,3 +255,26 @@ def test_any_bytes_give_one_result_at_any_block_size(save, parts, size):
     expected = outcome(path)
     with small_batches(size):
         assert outcome(path) == expected
+
+
+def test_stray_quotes_between_tabs_swallow_nothing(save):
+    texts = ['"quoted start', "middle", 'pizza 12"', '"never closed']
+    text = "id\ttext\tlat\tlon\n" + "".join(f"1\t{text}\t53.8\t-1.55\n" for text in texts)
+    assert values(tweetetl.ingest(save(text)), "text") == texts
+
+
+def test_as_r_writes_it(save):
+    frame = tweetetl.clean(save('"text","lang"\n"1","the train to Leeds is late again",NA\n'))
+    assert (values(frame, "clean_text"), values(frame, "lang")) == (["train leeds late"], ["en"])
+
+
+def test_times_of_day(save):
+    rows = "".join(f"a,2016-04-14,{time}\n" for time in ("1800", "0.75", "6 pm", "18:00 EST"))
+    with pytest.warns(tweetetl.TweetetlWarning, match="1 dates could not be read"):
+        frame = tweetetl.ingest(save("text,date,time\n" + rows + "a,201604141800,\n"))
+    assert [time and time.hour for time in values(frame, "created_at")] == [18, 18, 18, None, 18]
+
+
+def test_a_foreign_geo_source_column_hides_no_other(save):
+    frame = tweetetl.ingest(save("text,geo_source,screen_name\nhi,gps,jo\n"))
+    assert values(frame, "user") == ["jo"] and "screen_name" not in frame

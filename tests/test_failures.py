@@ -174,3 +174,15 @@ def test_a_killed_worker(large, untouched):
             time.sleep(0.005)
         workers[0].kill()
         assert process.wait() == 1 and b"worker process died" in process.stderr.read()
+
+
+def test_no_other_input_is_overwritten_either(cli, save, export, splits):
+    gazetteer = save("name,lat,lon,radius_km\nA,53,-1,900\n", "places.csv")
+    train, test = splits / "train.parquet", splits / "test.parquet"
+    for command in [
+        ["geocode", export, "--gazetteer", gazetteer, "-o", gazetteer],
+        ["train-nb", train, "--test", test, "--predictions", train],
+        ["report", splits, "-o", splits / "manifest.json"],
+    ]:
+        assert "is an input too" in cli(*command, fails=True).err
+    assert "both sides" in cli("train-nb", splits, fails=True).err

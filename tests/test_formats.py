@@ -139,3 +139,25 @@ def test_labelled_text_and_its_resaved_copy(corpora):
     assert len(original) == 32_000 and original.city.nunique() == 12
     assert values(original, "city") == values(resaved, "city")
     assert original.text.str.contains("…").any()
+
+
+def test_every_sheet_of_tweets_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for rows in (
+        [["text", "lat", "lon"], ["a", 1, 2]],
+        [["Longitude", "Lat", "Text", "note"], [4, 3, "b", "x"]],
+    ):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "months.xlsx")
+    frame = tweetetl.ingest(tmp_path / "months.xlsx")
+    assert frame[["text", "lat", "lon"]].to_numpy().tolist() == [["a", 1, 2], ["b", 3, 4]]
+
+
+def test_a_folder_loses_no_file_to_its_name_or_to_an_empty_neighbour(save, tmp_path):
+    for name in ("noticeboard.csv", "_2016.csv", "readme_tweets.csv", "README.txt"):
+        save(f"text\n{name}\n", f"in/{name}")
+    save("", "in/rotated.csv")
+    with pytest.warns(tweetetl.TweetetlWarning, match="rotated.csv"):
+        assert len(tweetetl.ingest(tmp_path / "in")) == 3

@@ -143,3 +143,42 @@ def test_a_strange_value_costs_at_most_its_row(save, key, value, tweet):
     frame = tweetetl.ingest(save(json_lines(*[V1] * 4, tweet | {key: value}, V2)))
     assert values(frame, "text").count("off to Whitby today") >= 5
     assert counts(frame)["rows_read"] >= 6
+
+
+@pytest.mark.parametrize(
+    "tweet",
+    [
+        {"data": [{"text": "hi", "user": "jo", "date": "2016-04-14", "lat": 53.8, "lon": -1.55}]},
+        {"tweets": [{"text": "hi", "user": "jo", "date": "2016-04-14", "lat": 53.8, "lon": -1.55}]},
+        {
+            "id_str": "1",
+            "full_text": "hi",
+            "screen_name": "jo",
+            "date": "2016-04-14",
+            "coordinates": [-1.55, 53.8],
+        },
+        {
+            "id": 1,
+            "rawContent": "hi",
+            "user": {"id": "jo"},
+            "date": "2016-04-14",
+            "coordinates": {"longitude": -1.55, "latitude": 53.8},
+        },
+    ],
+)
+def test_json_that_only_resembles_the_apis_loses_no_column(save, tweet):
+    (record,) = records(tweetetl.ingest(save(json_lines(tweet))))
+    assert (record["text"], record["user"], record["created_at"].day, record["lat"]) == (
+        "hi",
+        "jo",
+        14,
+        53.8,
+    )
+
+
+def test_column_flags_take_a_dotted_path(save):
+    assert values(tweetetl.ingest(save(json_lines(V1)), user_col="user.screen_name"), "user") == [
+        "invented"
+    ]
+    with pytest.raises(tweetetl.TweetetlError, match="no column"):
+        tweetetl.ingest(save(json_lines(V1)), keep=["user.folowers"])

@@ -87,3 +87,15 @@ def test_a_share_that_cannot_be_met_is_reported():
         tweetetl.split(tweets(["jo"] * 10))
     with pytest.raises(tweetetl.TweetetlError, match="between 0 and 1"):
         tweetetl.split(tweets(["jo"]), test_size=30)
+
+
+def test_a_mix_of_cleaned_and_raw_rows_is_refused():
+    raw = tweets(["jo", "al"], lang="en")
+    with pytest.raises(tweetetl.TweetetlError, match="Only some rows have been cleaned"):
+        tweetetl.split(pd.concat([tweetetl.clean(raw), raw]))
+
+
+def test_a_seed_from_numpy(tmp_path):
+    assert (
+        tweetetl.split(tweets(["jo", "al"]), tmp_path, seed=np.int64(3)).manifest["rows_kept"] == 2
+    )

@@ -163,3 +163,8 @@ def test_real_reviews_in_both_layouts(corpora):
             businesses=folder / f"{businesses}.jsonl",
         )
         assert len(found) == 20 and None not in values(found, "votes")
+
+
+def test_a_thousands_separator_is_not_a_decimal_point(save):
+    trained = votes.train(save('text,likes\na,"1,200"\nb,"2,800"\n'), model="gated")
+    assert trained.meta["constants"]["rmse"] == 2000

@@ -1,8 +1,9 @@
 """Read labelled rows for training or scoring, with the same accounting as any other job."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +24,19 @@ _NEEDS = {"city": ("text", "city"), "coordinates": ("text", "lat")}
 
 @dataclass(frozen=True)
 class Adding:
-    """A stage that adds columns."""
+    """A stage that adds columns, in place of any whose names match `replaces`."""
 
     name: str
     columns: Callable[[pa.RecordBatch], Mapping[str, pa.Array]]
     settings: dict[str, Any] = field(default_factory=dict)
-    needs: tuple[str, ...] = ("text",)
+    replaces: str = ""
+    needs = ("text",)
 
     def __call__(self, batch: Batch) -> Batch:
-        return batch.assign(**self.columns(batch.rows))
+        stale = [name for name in batch.rows.schema.names if re.fullmatch(self.replaces, name)]
+        return replace(batch, rows=batch.rows.drop_columns(stale)).assign(
+            **self.columns(batch.rows)
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class Examples:
 
     def __init__(self, job: Job) -> None:
         self._job = job
+        if {(one.table.provenance or {}).get("side") for one in job.inputs} >= set(SIDES):
+            job.close()
+            raise TweetetlError(
+                "That is both sides of a split. Name train.parquet or test.parquet."
+            )
         self.split: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:

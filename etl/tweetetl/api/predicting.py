@@ -21,6 +21,7 @@ from .examples import Adding, labelled
 from .frames import Frame, like
 from .pipeline import collect
 
+_PREDICTED = r"(predicted_(city|lat|lon)|confidence)(_\d+)?|explanation|radius_km|nearest_place"
 ModelLike = Model | PathLike
 Scores = dict[str, Any]
 
@@ -150,7 +151,9 @@ def as_data(texts: "str | Iterable[str] | Data") -> Data:
 
 def predicting(model: Model, top: int, min_confidence: float, explain: bool) -> Adding:
     options = {"top": top, "min_confidence": min_confidence, "explain": explain}
-    return Adding("predict", partial(model.predict, **options), {"model": model.name, **options})
+    return Adding(
+        "predict", partial(model.predict, **options), {"model": model.name, **options}, _PREDICTED
+    )
 
 
 def predict(

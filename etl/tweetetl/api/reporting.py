@@ -54,7 +54,12 @@ def report(
         raise TweetetlError(f"The files in {folder} were not written by run or split.")
     scores = None if model is None else evaluate(model, Path(folder, "test.parquet"))
     known = pc.unique(pa.concat_arrays(handles))
-    with styled(), Staging([*map(str, Path(folder).glob("*.parquet")), str(model)]) as staging:
+    with (
+        styled(),
+        Staging(
+            [*map(str, Path(folder).glob("*.parquet")), f"{folder}/manifest.json", str(model)]
+        ) as staging,
+    ):
         region = _region(manifest["settings"])
         page = sections.build(
             (train, test), pa.Table.from_batches(sample), known, manifest, region, scores

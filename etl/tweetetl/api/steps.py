@@ -34,7 +34,7 @@ def _instant(when: When, flag: str, end: bool = False) -> datetime | None:
         instant = datetime.fromisoformat(written)
     except ValueError:
         raise TweetetlError(f"{flag} takes a date such as 2016-04-14, not {written!r}.") from None
-    if end:
+    if end and instant.year < 9999:
         instant += timedelta(days=1) if len(written) <= 10 else timedelta(microseconds=1)
     return instant if instant.tzinfo else instant.replace(tzinfo=UTC)
 

@@ -15,7 +15,7 @@ from ..errors import TweetetlError, TweetetlWarning
 from ..formats.columns import listing, plain
 from ..formats.options import Reading
 from ..formats.reading import Data, read_table
-from ..formats.values import labels, numbers
+from ..formats.values import counts, labels
 from ..models import holdout
 from ..models.tokens import FUNCTION_WORDS
 from ..models.votes import boosted, gated, posts
@@ -68,7 +68,7 @@ class _Counted:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, batch: Batch) -> Batch:
-        votes, unreadable = numbers(batch.rows["votes"])
+        votes, unreadable = counts(batch.rows["votes"])
         counted = batch.assign(votes=pa.array(np.nan_to_num(votes)))  # Exports leave a zero empty.
         return counted.drop(bad_count=unreadable | (votes < 0))
 

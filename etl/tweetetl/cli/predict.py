@@ -61,7 +61,6 @@ def command(
     job = Job(
         options.texts_or_inputs(texts, inputs), [predicting(found, **settings)], reading, rejects
     )
-    job.staging.protect([model])
     if plot:
         from ..api.reporting import plot_prediction
 

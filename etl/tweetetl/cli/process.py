@@ -13,6 +13,28 @@ import click
 
 from ..errors import TweetetlError, TweetetlWarning
 
+_OUTPUTS = ("output", "rejects", "predictions", "plot")
+_SIDE_INPUTS = (
+    "train",
+    "test",
+    "model",
+    "gazetteer",
+    "region",
+    "stopwords",
+    "names",
+    "users",
+    "businesses",
+)
+
+
+def _protect_inputs(options: dict[str, Any]) -> None:
+    """A job guards the records that it reads. A command has other files, and several jobs."""
+    from ..formats.staging import Staging
+
+    staging = Staging(options[name] for name in _SIDE_INPUTS if options.get(name))
+    for name in filter(options.get, _OUTPUTS):
+        staging.check(options[name])
+
 
 class Command(click.Command):
     """A command that does work, as opposed to showing help."""
@@ -27,6 +49,7 @@ class Command(click.Command):
                 f"Warning: {message}", err=True
             )
             try:
+                _protect_inputs(context.params)
                 return super().invoke(context)
             except TweetetlError as error:
                 raise click.ClickException(str(error)) from error

@@ -79,7 +79,7 @@ def train_and_score(fit: Callable[..., Any], settings: dict[str, Any]) -> Any:
     reading = take_reading(settings)
     if not test and (as_json or any(scoring.values())):
         raise click.UsageError("--json, --per-user and --predictions need --test.")
-    with Staging([train, test or train]) as staging:
+    with Staging() as staging:
         path = output and staging.reserve(output)
         model = fit(train, **settings, **reading)
         if path:

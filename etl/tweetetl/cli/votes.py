@@ -103,9 +103,7 @@ def train(train: str, test: str | None, output: str | None, as_json: bool, **set
     from ..formats.staging import Staging
 
     where = _take_sources(settings)
-    with Staging(
-        path for path in (train, test, where["users"], where["businesses"]) if path
-    ) as staging:
+    with Staging() as staging:
         path = output and staging.reserve(output)
         model = votes.train(train, **settings, **where)
         if path:

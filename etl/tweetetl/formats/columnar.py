@@ -20,8 +20,13 @@ OUTSIDE = "outside_cells"  # For the report's map. Too long for a manifest, whic
 BATCH_ROWS = 16384
 
 
+def to_json(document: Mapping[str, Any], indent: int | None = None) -> bytes:
+    """Settings may hold NumPy's numbers, as from a loop over seeds."""
+    return json.dumps(document, indent=indent, default=lambda number: number.item()).encode()
+
+
 def pack(provenance: Mapping[str, Any]) -> dict[bytes, bytes]:
-    return {KEY: json.dumps(provenance).encode()}
+    return {KEY: to_json(provenance)}
 
 
 def unpack(metadata: Mapping[bytes, bytes] | None, name: str) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..errors import TweetetlError
-from ..records import RECORD
+from ..records import BASE, RECORD
 from .options import Reading
 
 Aliases = Mapping[str, str]
@@ -22,8 +22,9 @@ TWEETS: Aliases = {
     "text": "extendedtweetfulltext fulltext text tweetcontent tweettext tweet rawcontent content "
     "body message statustext tweets textclean cleantext",
     "lang": "lang tweetlanguageiso6391 language tweetlanguage tweetlang languagecode",
-    "lat": "lat latitude geolat geolatitude tweetlat tweetlatitude",
-    "lon": "lon longitude lng long geolon geolng geolong geolongitude tweetlon tweetlongitude",
+    "lat": "lat latitude geolat geolatitude tweetlat tweetlatitude coordinateslatitude",
+    "lon": "lon longitude lng long geolon geolng geolong geolongitude tweetlon tweetlongitude "
+    "coordinateslongitude",
     "point": "geocoordinatescoordinates coordinatescoordinates",
     "box": "geogeobbox placeboundingboxcoordinates",
     "box_kind": "geoplacetype placeplacetype",
@@ -99,7 +100,7 @@ def listing(names: Sequence[str]) -> str:
 
 
 def is_ours(names: Iterable[str]) -> bool:
-    return "geosource" in map(plain, names)
+    return {_OURS[name] for name in BASE} <= set(map(plain, names))
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,12 @@ class Layout:
 
 
 def layout_of(
-    names: Sequence[str], options: Reading, needs: Iterable[str], source: str, more: Aliases
+    names: Sequence[str],
+    settled: Mapping[str, str],
+    options: Reading,
+    needs: Iterable[str],
+    source: str,
+    more: Aliases,
 ) -> Layout:
     """`more` are further columns to carry, where the table has them."""
     ours = is_ours(names)
@@ -127,11 +133,15 @@ def layout_of(
         if name != "none"
     }
     free = [name for name in names if name not in chosen.values()]
-    roles = {
-        role: name
-        for role, name in match(free, _OURS if ours else TWEETS).items()
-        if role not in given
-    } | chosen
+    aliases = dict(_OURS if ours else TWEETS)
+    if "geo_source" in names:  # Perhaps ours, less some columns.
+        aliases = {**_OURS, **aliases}
+    for role in [*settled, *["point"] * ("lat" in settled)]:
+        aliases.pop(role, None)
+    found_roles = match([name for name in free if name not in settled.values()], aliases) | dict(
+        settled
+    )
+    roles = {role: name for role, name in found_roles.items() if role not in given} | chosen
     if "text" in chosen:  # What was derived from another text no longer holds.
         roles = {r: n for r, n in roles.items() if r not in ("clean_text", "hashtags", "mentions")}
 

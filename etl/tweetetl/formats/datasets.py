@@ -1,6 +1,5 @@
 """A Parquet dataset: a folder of parts from many workers, complete once it has its manifest."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import TweetetlError
-from .columnar import OUTSIDE
+from .columnar import OUTSIDE, to_json
 from .sources import DATASET_MARK, filesystem, is_url, open_path
 from .staging import Staging
 from .writers import ParquetWriter
@@ -50,7 +49,7 @@ def write_part(
 def write_manifest(path: str, manifest: Mapping[str, Any]) -> None:
     with open_path(path, "wb") as file:
         brief = {key: value for key, value in manifest.items() if key != OUTSIDE}
-        file.write(json.dumps(brief, indent=2).encode() + b"\n")
+        file.write(to_json(brief, 2) + b"\n")
 
 
 def seal(folder: str, manifest: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Flags, Ints, flags, floats, map_distinct
 from ..records import TIMESTAMP
-from .values import MISSING, labels
+from .values import MISSING, codes, labels
 
 Order = Callable[[str], str]
 
@@ -35,12 +35,13 @@ def timestamps(days: pa.Array, hours: pa.Array | None, order: Order) -> tuple[pa
     """
     micros, known, written = _micros(days, order)
     if hours is not None:
-        hours = labels(hours)
+        hours = codes(hours)
         if (times := _iso(pc.binary_join_element_wise("1970-01-01 ", hours, ""))) is not None:
             since_midnight = times.fill_null(0).to_numpy()
         else:
-            seconds = np.nan_to_num(floats(map_distinct(hours, _time_of_day, pa.float64())))
-            since_midnight = np.rint(seconds * 1e6).astype(np.int64)
+            seconds = floats(map_distinct(hours, _time_of_day, pa.float64()))
+            known = known & ~(np.isnan(seconds) & flags(hours.is_valid()))
+            since_midnight = np.rint(np.nan_to_num(seconds) * 1e6).astype(np.int64)
         micros = micros + since_midnight * (micros % (_DAY * 10**6) == 0)
     return pa.array(micros, TIMESTAMP, mask=~known), written & ~known
 
@@ -91,13 +92,18 @@ def _midnight(cell: str, order: Order) -> float | None:
         first, second, year = map(int, found.groups())
         day_first = first == second or order(cell) == "dmy"
         parts = (year, second, first) if day_first else (year, first, second)
+    elif re.fullmatch(r"20\d{10}(\d\d)?", cell):  # 201604141030 is not Unix time.
+        day_and_time = _midnight(cell[:8], order), _time_of_day(cell[8:])
+        return None if None in day_and_time else sum(filter(None, day_and_time))
     elif re.fullmatch(r"\d+([.,]\d+)?(e\+?\d\d?)?", cell):
         return _from_number(float(cell.replace(",", ".")))
     else:
         parts = _with_month_name(cell)
     try:
         year, month, day = parts
-        return (date(year + 2000 * (year < 100), month, day) - _EPOCH).days * _DAY
+        return (
+            date(year + (year < 100) * (2000 if year < 70 else 1900), month, day) - _EPOCH
+        ).days * _DAY
     except (ValueError, OverflowError):
         return None
 
@@ -125,10 +131,10 @@ def _from_number(number: float) -> float | None:
 def _time_of_day(cell: str) -> float | None:
     """Seconds from midnight UTC."""
     cell = cell.lower()
-    if re.fullmatch(r"0[.,]\d{3,}", cell):  # A spreadsheet's fraction of a day.
+    if re.fullmatch(r"0[.,](\d|\d\d\d+|25|75)", cell):  # A spreadsheet's fraction of a day.
         return round(float(cell.replace(",", ".")) * _DAY)
     found = re.fullmatch(
-        r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:.h](\d\d)(?:[:.](\d\d(?:\.\d+)?))?)?"
+        r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:.h]?(\d\d)(?:[:.]?(\d\d(?:\.\d+)?))?)?"
         r"\s*(?:([ap])\.?m\.?)?\s*([a-z]*)\s*(?:([+-])(\d\d):?(\d\d)?)?",
         cell,
     )

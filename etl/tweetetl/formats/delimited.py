@@ -47,6 +47,15 @@ def find_header(head: bytes, aliases: Aliases) -> Header:
         at, score = header_row(rows, aliases)
         names = rows[at]
         sample = [row for row in _parse("\n".join(lines[at + 1 :]), separator) if any(row)]
+        if (
+            sample
+            and all(
+                len(row) == len(names) + 1 and row[0] == str(n)
+                for n, row in enumerate(sample[:5], 1)
+            )
+            and sample[0][-1]
+        ):
+            names = ["", *names]  # R gives its row numbers no header.
         # Some writers end the header, or every row but the header, with spare separators.
         named = max((number for number, name in enumerate(names, 1) if name.strip()), default=1)
         widths = Counter(len(row) for row in sample if len(row) >= named and not any(row[named:]))

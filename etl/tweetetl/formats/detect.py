@@ -11,7 +11,7 @@ from .decoding import HEAD_BYTES, encoding_of, utf8_blocks
 from .delimited import Delimited, Header, find_header
 from .lines import Lines, is_labelled
 from .sources import ARROW_STREAM, PIPE, STDIN, Source
-from .tables import Table
+from .tables import EmptyInput, Table
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*[\[\]]|\s*[^\n]*\n\s*\{\s*"[^\n]*\}\s*\n')
@@ -42,7 +42,7 @@ def open_table(
     with closing(utf8_blocks(source, known, HEAD_BYTES)) as blocks:
         head = next(blocks)
     if not head.strip() and len(start) < HEAD_BYTES:
-        raise TweetetlError(f"{source.name} is empty.")
+        raise EmptyInput(source.name)
     if head.count(0) * 100 > len(head) > 100 or head.count(0) * 4 > len(head):
         raise TweetetlError(f"{source.name} is not CSV, JSON, Parquet, a workbook or text.")
     if _JSON.match(head):  # The last form is a capture that began in the middle of a line.
@@ -63,5 +63,6 @@ def open_table(
 def _is_prose(source: Source, header: Header) -> bool:
     width = len(header.names)
     tabular = width > 1 and header.sample and all(len(row) == width for row in header.sample[:5])
+    tabular = tabular and not (header.dialect.spaced and not header.score)  # "Rain, again"
     named = source.name == STDIN or ".txt" in source.name.lower()[-8:]
     return named and not tabular and not (header.score and header.lines == 1)

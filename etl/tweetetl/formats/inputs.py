@@ -84,7 +84,7 @@ class Input:
         batch = batch.drop(bad_coordinates=unreadable)
         batch = screen.by_position(batch)
         if screen.by_tag and "lang" in self.layout.roles:
-            tags = values.labels(_Cells(piece, self.layout, batch.rows[_ROW].to_numpy())["lang"])
+            tags = values.codes(_Cells(piece, self.layout, batch.rows[_ROW].to_numpy())["lang"])
             if not tags.null_count:  # Otherwise it takes the text to tell.
                 batch = screen.by_tag(batch.assign(lang=tags))
         if screen.whole_drops:
@@ -250,7 +250,8 @@ def _distances(column: pa.Array) -> pa.Array:
 
 
 _PARSERS: dict[str, Callable[[pa.Array], pa.Array]] = {
-    **dict.fromkeys(["user", "lang", "country", "city"], values.labels),
+    "user": values.labels,
+    **dict.fromkeys(["lang", "country", "city"], values.codes),
     **dict.fromkeys(["text", "clean_text"], values.texts),
     **dict.fromkeys(["hashtags", "mentions"], values.word_lists),
     "distance_km": _distances,

@@ -15,7 +15,7 @@ from . import bits
 from .bits import Bits
 from .decoding import MAX_RECORD_BYTES
 
-QUOTE, CR, SPACE = b'"\r '
+QUOTE, CR, SPACE, TAB = b'"\r \t'
 _SUSPECT_BYTES, _SUSPECT_LINES = 500, 4
 
 
@@ -47,7 +47,8 @@ def scan(block: bytes, dialect: Dialect, last: bool) -> Scan:
     quotes, newlines, separators = bits.find(data, QUOTE, dialect.newline, dialect.separator)
     edges, inside = newlines | separators, bits.between(quotes)
     unclosed: list[int] = []
-    if not _is_regular(block, dialect, quotes, edges, inside, last):
+    tab_in_quotes = dialect.separator == TAB and (separators & inside).any()
+    if tab_in_quotes or not _is_regular(block, dialect, quotes, edges, inside, last):
         real, unclosed = _one_by_one(block, dialect, last)
         quotes &= bits.find(real.view(np.uint8), True)[0]
         inside = bits.between(quotes)
@@ -101,7 +102,8 @@ def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> tuple[Flags, list
         if field and field["shut"] and not _swallows_rows(field[0], dialect):
             at = field.end()
             quoted[found.start() : at] = True
-        elif not rest_of_line.match(block, at):  # If it matches: "Quoted" and then plain words.
+        elif dialect.separator != TAB and not rest_of_line.match(block, at):
+            # Tab-separated files seldom quote, and "Quoted" may be followed by plain words.
             unclosed.append(found.start())
     return quoted, unclosed
 
@@ -110,6 +112,9 @@ def _swallows_rows(field: bytes, dialect: Dialect) -> bool:
     """Two stray quotes can pair up by chance. What lies between them then looks like rows."""
     if len(field) > MAX_RECORD_BYTES:
         return True
+    breaks = field.count(dialect.newline)
+    if dialect.separator == TAB and breaks and field.count(TAB) == breaks * (dialect.width - 1) > 0:
+        return True  # Texts seldom hold tabs, and never just a row's worth to a line.
     if len(field) <= _SUSPECT_BYTES or dialect.width < 2:
         return False
     lines = field.split(bytes([dialect.newline]))[1:-1]

@@ -12,12 +12,12 @@ from ..errors import TweetetlError
 from ..records import BASE, RECORD, STRING
 from . import values
 from .columnar import InMemory, unpack
-from .columns import Aliases, aliases_for, kept_columns, layout_of, match
+from .columns import Aliases, aliases_for, kept_columns, layout_of, match, named_columns
 from .detect import open_table
 from .inputs import Input, Opened
 from .options import Reading
 from .sources import Source, find_sources
-from .tables import Table
+from .tables import EmptyInput, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,11 @@ def paths_of(data: Data) -> list[str] | None:
     """None for a table in memory."""
     if isinstance(data, str | os.PathLike):
         return [os.fspath(data)]
-    return [os.fspath(path) for path in data] if isinstance(data, Sequence) else None
+    if not isinstance(data, Sequence):
+        return None
+    if not all(isinstance(path, str | os.PathLike) for path in data):
+        raise TweetetlError("A list of inputs must be of paths. Join tables first, with pd.concat.")
+    return [os.fspath(path) for path in data]
 
 
 def _in_memory(data: Any) -> tuple[Source, Table]:
@@ -58,8 +62,14 @@ def _tables(
     if paths is None:
         yield _in_memory(data)
         return
-    for source in find_sources(paths, cleanup, skipped):
-        yield source, open_table(source, aliases, **how)
+    sources, empty = find_sources(paths, cleanup, skipped), 0
+    for source in sources:
+        try:
+            yield source, open_table(source, aliases, **how)
+        except EmptyInput:  # Collectors that rotate their files leave these.
+            if (empty := empty + 1) == len(sources):
+                raise
+            skipped.append(source.name)
 
 
 def open_inputs(
@@ -73,10 +83,12 @@ def open_inputs(
     """Checks every input's columns before any row is read."""
     if unknown := set(options) - set(Reading.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    keep = kept_columns(options)
+    keep = [*kept_columns(options), *named_columns(options).values()]
     how = {"encoding": options.get("encoding"), "keep": keep, "bare_text": set(needs) == {"text"}}
     opened = [
-        Opened(source, table, layout_of(table.names, options, needs, source.name, more))
+        Opened(
+            source, table, layout_of(table.names, table.roles, options, needs, source.name, more)
+        )
         for source, table in _tables(data, cleanup, skipped, aliases_for(options), **how)
     ]
     roles = {role for one in opened for role in one.layout.roles}

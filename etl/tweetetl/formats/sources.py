@@ -18,6 +18,7 @@ from ..errors import TweetetlError, require_extra
 STDIN = "standard input"
 PIPE = "-"
 DATASET_MARK = "_manifest.json"
+WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 ARROW_STREAM = b"\xff\xff\xff\xff"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CODECS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
@@ -25,7 +26,9 @@ _DATA = re.compile(
     r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|parquet|arrow|xlsx|xls|ods|gz|bz2|zst|zip)$", re.I
 )
 _PART = re.compile(r"tweetetl-\d{6}-of-(\d{6})\.parquet$")
-_NOT_DATA = re.compile(r"[._~]|manifest\.json$|readme|licen[cs]e|notice", re.I)
+_NOT_DATA = re.compile(
+    r"\.|~\$|__macosx$|_?manifest\.json$|_success$|(readme|licen[cs]e|notice)(\.txt|\.md)?$", re.I
+)
 
 
 @dataclass
@@ -183,7 +186,7 @@ def _members(source: Source, skipped: list[str]) -> list[Source]:
         if file.read(4) not in _ZIP:
             return [source]
         entries = {e.filename: e for e in zipfile.ZipFile(file).infolist() if not e.is_dir()}
-    if {"[Content_Types].xml", "content.xml"} & set(entries):
+    if WORKBOOK_PARTS & set(entries):
         return [source]
     if any(entry.flag_bits & 1 or entry.compress_type == 9 for entry in entries.values()):
         raise TweetetlError(f"{source.name} is encrypted or packed with Deflate64. Unzip it first.")

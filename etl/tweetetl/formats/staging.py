@@ -18,6 +18,7 @@ class Staging:
     def __init__(self, inputs: Iterable[str] = ()) -> None:
         self._inputs: set[object] = set()
         self.protect(inputs)
+        self._named: set[Path] = set()
         self._moves: dict[Path, Path] = {}
         self._scratch: list[Path] = []
         self._made: list[Path] = []
@@ -25,22 +26,28 @@ class Staging:
     def protect(self, inputs: Iterable[str]) -> None:
         self._inputs |= {_identity(Path(path)) for path in inputs} - {None}
 
+    def check(self, name: str | os.PathLike[str]) -> None:
+        """Refuse a name that is an input's, or another output's."""
+        path = Path(name)
+        parts = path.glob("*") if (path / DATASET_MARK).exists() else ()
+        if not self._inputs.isdisjoint(map(_identity, [path, *parts])):
+            raise TweetetlError(f"{path} is an input too. Give the output another name.")
+        if path.resolve() in self._named and not path.is_char_device():
+            raise TweetetlError(f"{name} is named for two outputs. Give each its own name.")
+        self._named.add(path.resolve())
+
     def reserve(self, name: str | os.PathLike[str], dataset: bool = False) -> Path:
         """Where to write what will become `name`. With `dataset`, it may replace a folder."""
         if is_url(name):
             raise TweetetlError(
                 f"Only Parquet written with --scheduler can go to a URL, such as {name}."
             )
-        path = Path(name)
-        if not self._inputs.isdisjoint(map(_identity, [path, *path.glob("*")])):
-            raise TweetetlError(f"{path} is an input too. Give the output another name.")
+        self.check(path := Path(name))
         if path.is_dir() and not (dataset and (path / DATASET_MARK).exists()):
             raise TweetetlError(f"{path} is a folder. Name a file for the output.")
         if path.exists() and not (path.is_file() or path.is_dir()):
             return path  # A device or a named pipe.
         path = path.resolve()
-        if path in self._moves:
-            raise TweetetlError(f"{name} is named for two outputs. Give each its own name.")
         self._moves[path] = self.scratch(path.parent)
         return self._moves[path]
 

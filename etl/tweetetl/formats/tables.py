@@ -9,6 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from ..arrays import Ints
+from ..errors import TweetetlError
+
+
+class EmptyInput(TweetetlError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is empty.")
 
 
 class Reject(NamedTuple):
@@ -48,6 +54,7 @@ class Table:
 
     names: list[str]
     types: Mapping[str, pa.DataType] = MappingProxyType({})  # Unless named here, a column is text.
+    roles: Mapping[str, str] = MappingProxyType({})  # Those that the format itself settles.
     pieces_travel = True  # Whether it pays to pickle a piece for another process.
     repeats_header = False  # Whether a row may be the header again.
     # What an earlier command stored with the rows. A pipe has it only after its last piece.

@@ -19,17 +19,10 @@ from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text, taking
 
 Id = str | int | float | None
-_NAMES = [
-    "id",
-    "user",
-    "created_at",
-    "text",
-    "lang",
-    "lat",
-    "lon",
-    "geo.geo.bbox",
-    "geo.place_type",
-]
+_ROLES = {role: role for role in ("id", "user", "created_at", "text", "lang", "lat", "lon")}
+_ROLES |= {"box": "geo.geo.bbox", "box_kind": "geo.place_type"}
+_NAMES = list(_ROLES.values())
+_PAGES = ("data", "statuses", "results", "tweets")
 _SAMPLE = 100
 _SIGNS = {
     *("id_str", "full_text", "extended_tweet", "retweeted_status", "truncated", "user", "place"),
@@ -91,7 +84,7 @@ class Tweet(Struct, gc=False):
     user: User | str | int | None = None
     author: User | None = None
     author_id: Id = None
-    coordinates: Point | None = None
+    coordinates: Point | tuple[float, float] | None = None
     geo: Place | None = None
     place: Place | str | None = None
     retweeted_status: "Tweet | None" = None
@@ -99,6 +92,8 @@ class Tweet(Struct, gc=False):
     type: str | None = None
     data: "Tweet | list[Tweet] | None" = None
     statuses: "list[Tweet] | None" = None
+    results: "list[Tweet] | None" = None
+    tweets: "list[Tweet] | None" = None
     includes: Includes | None = None
 
 
@@ -111,7 +106,8 @@ def _is_api(objects: Sequence[dict[str, Any]]) -> bool:
     nested = {key.partition(".")[0] for key in keys}
     if {"lat", "lon"} <= set(match(keys, TWEETS)):
         return False
-    return bool((nested & _SIGNS) - (keys & {"user", "place"}))
+    paged = any(isinstance(flat.get(key), list) for flat in objects for key in _PAGES)
+    return paged or bool((nested & _SIGNS) - (keys & {"user", "place"}))
 
 
 def _text(tweet: Tweet, others: dict[Id, Tweet]) -> str | None:
@@ -136,6 +132,8 @@ def _row(tweet: Tweet, places: dict[Id, Place], others: dict[Id, Tweet]) -> tupl
     lat = lon = None
     if isinstance(position, Point):
         lon, lat = position.coordinates or (None, None)
+    elif isinstance(position, tuple):
+        lon, lat = position
     elif isinstance(position, list) and len(position) == 2:
         lat, lon = position  # v1.1's `geo` alone puts latitude first.
     place = tweet.place or (geo and places.get(geo.place_id, geo))
@@ -151,10 +149,10 @@ def _row(tweet: Tweet, places: dict[Id, Place], others: dict[Id, Tweet]) -> tupl
 def _rows(item: bytes | msgspec.Raw) -> list[tuple[Any, ...]]:
     """Empty for a notice, or a page with no results."""
     found: Tweet = decode(item, _TWEET)
-    tweets = found.data or found.statuses
+    tweets = found.data or found.statuses or found.results or found.tweets
     if not tweets:
         row = _row(found, {}, {})
-        return [row] if any(row[3:]) else []
+        return [row] if any(row[3:]) or all(row[:2]) else []
     includes = found.includes or Includes()
     places = {place.id: place for place in includes.places}
     others = {tweet.id: tweet for tweet in includes.tweets}
@@ -164,11 +162,11 @@ def _rows(item: bytes | msgspec.Raw) -> list[tuple[Any, ...]]:
 def _flat_tweets(item: bytes | msgspec.Raw) -> list[dict[str, Any]]:
     """Every field of an item's tweets, for `--keep`."""
     value = decode(item)
-    tweets = isinstance(value, dict) and (value.get("data") or value.get("statuses"))
+    tweets = isinstance(value, dict) and next(filter(None, map(value.get, _PAGES)), None)
     return [flatten(one) for one in (tweets if isinstance(tweets, list) else [tweets or value])]
 
 
-def open_json(source: Source, encoding: str, head: bytes, keep: Sequence[str]) -> Table:
+def open_json(source: Source, encoding: str, head: bytes, asked: Sequence[str]) -> Table:
     items = JsonItems(source, encoding, head)
     first = next((found for batch in items if (found := batch()[:_SAMPLE])), [])
     objects = [flat for _, flat in each(first, read_flat, [])]
@@ -178,18 +176,33 @@ def open_json(source: Source, encoding: str, head: bytes, keep: Sequence[str]) -
         )
     if not _is_api(objects):
         return FlatJson(items, objects[0])
-    # A field that is to be kept may be absent from these first tweets, so any dotted path will do.
-    fields = {key for _, flats in each(first, _flat_tweets, []) for flat in flats for key in flat}
-    return ApiJson(items, [name for name in keep if name in fields or "." in name])
+    flats = [flat for _, found in each(first, _flat_tweets, []) for flat in found]
+    fields = list(dict.fromkeys(k for flat in flats for k, v in flat.items() if v is not None))
+    # Scrapers rename some of the API's keys. Theirs serve where the API's are empty.
+    rows, theirs = (
+        [row for _, found in each(first, _rows, []) for row in found],
+        match(fields, TWEETS),
+    )
+    roles = {
+        role: name
+        for at, (role, name) in enumerate(_ROLES.items())
+        if role not in theirs or role.startswith("box") or any(row[at] is not None for row in rows)
+    }
+    # A field may be absent from these first tweets, if all that would hold it is.
+    parents = {name.rpartition(".")[0] for name in fields}
+    unseen = [name for name in asked if name.rpartition(".")[0] not in {"", *parents}]
+    return ApiJson(items, roles, fields + unseen)
 
 
 class ApiJson(Table):
-    def __init__(self, items: JsonItems, extras: Sequence[str]) -> None:
+    """Any field can be a column too, but costs a second and much slower decoding."""
+
+    def __init__(self, items: JsonItems, roles: dict[str, str], fields: Sequence[str]) -> None:
         self._items, self.pieces_travel = items, not items.is_document
-        self.names = list(dict.fromkeys([*_NAMES, *extras]))
+        self.roles, self.names = roles, list(dict.fromkeys([*roles.values(), *fields]))
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
-        extras = [name for name in wanted if name not in _NAMES]
+        extras = [name for name in wanted if name not in self.roles.values()]
         yield from (partial(self._parse, batch, extras) for batch in self._items)
         self._items.release()
 
@@ -210,6 +223,6 @@ class ApiJson(Table):
         def column(name: str) -> pa.Array:
             values = list(columns.get(name, ()))
             kind = {"lat": pa.float64(), "lon": pa.float64(), "geo.geo.bbox": pa.binary()}.get(name)
-            return pa.array(values, kind) if kind else as_text(values)
+            return pa.array(values, kind) if kind and name not in extras else as_text(values)
 
         return Piece(taking(column), np.array(lines, np.int64), len(items), rejects)

@@ -46,7 +46,10 @@ def texts(column: pa.Array) -> pa.Array:
     try:
         return column.cast(STRING)
     except pa.ArrowNotImplementedError as error:
-        raise TweetetlError(f"Expected a column of text or numbers, not {column.type}.") from error
+        raise TweetetlError(
+            f"A column holds {str(column.type).partition('<')[0]}s where text is needed. For "
+            "the API's JSON, give the file itself."
+        ) from error
 
 
 def labels(column: pa.Array) -> pa.Array:
@@ -54,6 +57,24 @@ def labels(column: pa.Array) -> pa.Array:
     trimmed = pc.ascii_trim_whitespace(texts(column))
     blank = pc.equal(trimmed, "")
     return pc.if_else(blank, None, trimmed) if blank.true_count else trimmed
+
+
+def codes(column: pa.Array) -> pa.Array:
+    """Labels for which R's "NA" and the like do mean missing."""
+    found = labels(column)
+    missing = pc.is_in(found, value_set=pa.array([*MISSING, "NA", "N/A", "NaN", "NULL", "None"]))
+    return pc.if_else(missing, None, found) if missing.true_count else found
+
+
+def counts(column: pa.Array) -> tuple[Floats, Flags]:
+    """As `numbers`, but "1,200" is twelve hundred."""
+
+    def ungrouped(cell: str) -> str:
+        return re.sub(r"\D", "", cell) if re.fullmatch(r"\d{1,3}([,.\s']\d{3})+", cell) else cell
+
+    return numbers(
+        map_distinct(labels(column), ungrouped, STRING) if column.type == STRING else column
+    )
 
 
 def ids(column: pa.Array, urls: Callable[[Ints], pa.Array]) -> tuple[pa.Array, Flags]:

@@ -15,9 +15,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ..errors import TweetetlError
 from ..records import STRING
-from .columns import Aliases, distinct, header_row
-from .sources import Source
-from .tables import Piece, Table, Work, taking
+from .columns import Aliases, distinct, header_row, match, plain
+from .sources import WORKBOOK_PARTS, Source
+from .tables import EmptyInput, Piece, Table, Work, taking
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELLS = 50_000_000
@@ -37,6 +37,8 @@ def _check_size(data: bytes, name: str) -> None:
     if not data.startswith(b"PK"):
         return
     archive = zipfile.ZipFile(io.BytesIO(data))
+    if not WORKBOOK_PARTS & set(archive.namelist()):
+        raise TweetetlError(f"{name} is a zip inside an archive. Unpack the outer one first.")
     too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES
     for entry in archive.infolist():
         if "worksheets/" in entry.filename and not too_large:
@@ -55,13 +57,13 @@ class Workbook(Table):
 
     def __init__(self, source: Source, aliases: Aliases) -> None:
         self._source, self._aliases = source, aliases
-        self._sheets: list[tuple[Any, int]] | None = self._load()
+        self._sheets: list[tuple[Any, int, dict[str, int]]] | None = self._load()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_sheets": None}
 
-    def _load(self) -> list[tuple[Any, int]]:
-        """Each sheet of tweets, with the index of its header row."""
+    def _load(self) -> list[tuple[Any, int, dict[str, int]]]:
+        """Each sheet of tweets, the index of its header row, and where it has each column."""
         name = self._source.name
         data = b"".join(islice(self._source.blocks(1 << 24), MAX_UNPACKED_BYTES >> 24))
         found = []
@@ -76,23 +78,34 @@ class Workbook(Table):
         except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
             raise TweetetlError(f"Cannot read {name} as a workbook: {error}.") from error
         if not found:
-            raise TweetetlError(f"{name} is empty.")
+            raise EmptyInput(name)
         self.names = max(found, key=lambda candidate: (candidate[0], candidate[2].height))[1]
-        return [(sheet, at) for _, names, sheet, at in found if names == self.names]
+        roles, sheets = match(self.names, self._aliases), []
+        for _, names, sheet, at in found:
+            theirs = match(names, self._aliases)
+            if names == self.names or (roles and set(theirs) == set(roles)):
+                same = match(names, {name: plain(name) for name in self.names})
+                same |= {roles[role]: name for role, name in theirs.items()}
+                where = {name: names.index(name) for name in self.names if name in names}
+                sheets.append(
+                    (sheet, at, {ours: names.index(name) for ours, name in same.items()} | where)
+                )
+        return sheets
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
         sheets, self._sheets = self._sheets or self._load(), None
-        for sheet, header in sheets:
+        for sheet, header, where in sheets:
             rows = sheet.to_python(False)
             for start in range(0, len(rows), _BATCH):
                 self._source.done = start / len(rows)
-                yield partial(self._parse, rows[start : start + _BATCH], header + 1 - start)
+                yield partial(self._parse, rows[start : start + _BATCH], header + 1 - start, where)
 
-    def _parse(self, cells: list[list[Any]], skip: int) -> Piece:
+    def _parse(self, cells: list[list[Any]], skip: int, where: dict[str, int]) -> Piece:
         lines = [n for n, row in enumerate(cells, 1) if n > skip and row.count("") < len(row)]
 
         def column(name: str) -> pa.Array:
-            at = self.names.index(name)
+            if (at := where.get(name)) is None:
+                return pa.nulls(len(lines), STRING)
             return pa.array([_text(cells[line - 1][at]) for line in lines], STRING)
 
         return Piece(taking(column), np.array(lines, np.int64), len(cells))

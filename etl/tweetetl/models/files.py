@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TweetetlError
+from ..formats.columnar import to_json
 from ..formats.staging import Staging
 from ..version import __version__
 
@@ -26,7 +27,7 @@ def write(path: str | os.PathLike[str], meta: Meta, arrays: Arrays) -> None:
     """With fixed dates inside, so that the same model makes the same bytes."""
     document = meta | {"format": FORMAT, "format_version": FORMAT_VERSION, "tweetetl": __version__}
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, indent=1))
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), to_json(document, 1))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(array), allow_pickle=False)

@@ -27,14 +27,14 @@ def flow(manifest: Mapping[str, Any]) -> Figure:
 
 
 def cities(names: Sequence[str], train: Sequence[int], test: Sequence[int]) -> Figure:
-    figure, axes = new_figure(0.9 + 0.26 * len(names))
+    figure, axes = new_figure(1.1 + 0.26 * len(names))
     axes.barh(range(len(names)), train, color=BLUE, label="train")
     axes.barh(range(len(names)), test, left=train, color=ORANGE, label="test")
     axes.set_yticks(range(len(names)), map(label, names))
     axes.set(xlabel="tweets", ylim=(len(names) - 0.4, -0.6))
     axes.locator_params("x", nbins=5, integer=True)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside upper right", ncols=2)
     return figure
 
 

@@ -44,17 +44,14 @@ def _cities(
     top, listed = cities[:_CHARTED], cities[:_LISTED]
     figure = charts.cities([c.name for c in top], [c.train for c in top], [c.test for c in top])
     page.figure("cities", figure, f"The {len(top)} largest of {len(cities):,} cities.")
-    header = [
-        "City",
-        "Train tweets",
-        "Test tweets",
-        *["Train authors", "Test authors"] * has_authors,
-    ]
-    numbers = [
-        (c.train, c.test, c.train_authors, c.test_authors)[: len(header) - 1] for c in listed
-    ]
+
+    def cell(tweets: int, authors: int) -> str:
+        return f"{tweets:,} ({authors:,})" if has_authors else f"{tweets:,}"
+
+    header = ["City", *(f"{side} tweets{' (authors)' * has_authors}" for side in ("Train", "Test"))]
     page.table(
-        header, ([c.name, *(f"{n:,}" for n in row)] for c, row in zip(listed, numbers, strict=True))
+        header,
+        ([c.name, cell(c.train, c.train_authors), cell(c.test, c.test_authors)] for c in listed),
     )
     if rest := cities[_LISTED:]:
         page.note(

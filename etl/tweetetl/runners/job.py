@@ -89,7 +89,7 @@ class Job(ExitStack):
         if self._skipped:
             names = ", ".join(self._skipped[:3])
             notes.append(
-                f"Skipped {len(self._skipped):,} files that are not data, such as {names}."
+                f"Skipped {len(self._skipped):,} files that are empty or not data, such as {names}."
             )
         if self.crowds:
             top = self.crowds[0]

@@ -1,6 +1,7 @@
 """Keep the wanted languages, by the tweet's tag or, where it has none, by detection."""
 
 import importlib.util
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -53,8 +54,12 @@ class Languages:
     keep_undetermined: bool
 
     @classmethod
-    def parse(cls, lang: str, keep_undetermined: bool) -> "Languages":
-        wanted = frozenset(map(_code, lang.split(","))) - {"any"}
+    def parse(cls, lang: str | Iterable[str], keep_undetermined: bool) -> "Languages":
+        wanted = frozenset(
+            map(_code, (lang if isinstance(lang, str) else ",".join(lang)).split(","))
+        )
+        if wanted & {"any", "all"}:
+            wanted = frozenset()
         if not all(code.isalpha() and len(code) in (2, 3) for code in wanted):
             raise TweetetlError(f"--lang takes codes such as en or en,cy, or any; not {lang!r}.")
         return cls(wanted, keep_undetermined or "und" in wanted)

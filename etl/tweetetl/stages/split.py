@@ -81,8 +81,11 @@ class Split:
         return self.keep_duplicates and self.by == "user"
 
     def __call__(self, batch: Batch) -> Batch:
-        if "clean_text" not in batch.rows.schema.names:
-            batch = batch.assign(clean_text=clean_texts(batch.rows["text"]).text)
+        rows = batch.rows
+        if "clean_text" not in rows.schema.names:
+            batch = batch.assign(clean_text=clean_texts(rows["text"]).text)
+        elif rows["clean_text"].null_count:
+            raise TweetetlError("Only some rows have been cleaned. Run clean on all, then split.")
         if self.by == "time":
             batch = batch.drop(no_date=flags(batch.rows["created_at"].is_null()))
         if self.by == "user":
@@ -97,7 +100,7 @@ class Split:
             keys = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
         else:
             keys = groups_of(rows)
-        keys = combine(keys, self.seed % (1 << 64))
+        keys = combine(keys, int(self.seed) % (1 << 64))
         return keys if self._linked else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:

@@ -62,6 +62,9 @@ class Problem:
         self._balance = np.log((totals.sum() - totals + pseudo) / (totals + pseudo)).astype(
             np.float32
         )
+        own = self._counts[np.arange(examples.cities), self.name_columns]
+        # Of the texts with a city's name in them, the share that are from there.
+        self.name_share = (own + 1) / (self.frequency[self.name_columns] + 1)
         texts.data *= np.repeat(features.scales(), np.diff(texts.indptr))
         self._texts, self._terms = texts.tocsc(), terms.tocsc()
 

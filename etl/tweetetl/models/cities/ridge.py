@@ -12,7 +12,7 @@ from . import linear
 from .learner import Examples, Learner, Parameters
 from .ratios import RECIPE, Problem, Solved
 
-_NAME_WEIGHT = 4  # Where the weight of a city's own name starts, and what it is shrunk towards.
+_NAME_WEIGHT = 4  # Where the weight of a name that only its city uses starts, and is shrunk to.
 _STEPS, _CITIES_AT_ONCE, _MOST_THREADS = 10, 16, 4
 _DAMPING = 0.0005  # Slows the common features, which halves the steps needed.
 # Ridge output is shrunk for small cities and noisy where low, so it is stretched about a threshold.
@@ -27,9 +27,8 @@ def _solve(problem: Problem, labels: Ints, penalty: float, cities: Ints) -> Solv
     """Minimises |residual|² + penalty |(weights - start) / ratio|². Centring fits the bias."""
     columns, left, right, ratio = problem.block(cities)
     weights = np.zeros_like(ratio)
-    weights[np.searchsorted(columns, problem.name_columns[cities]), np.arange(len(cities))] = (
-        _NAME_WEIGHT
-    )
+    names = np.searchsorted(columns, problem.name_columns[cities]), np.arange(len(cities))
+    weights[names] = _NAME_WEIGHT * problem.name_share[cities]
     residual = (labels[:, None] == cities).astype(np.float32) - left @ (right @ weights)
     bias = residual.mean(0)
     residual -= bias

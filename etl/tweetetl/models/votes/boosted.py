@@ -128,7 +128,9 @@ def _walk(forest: Arrays, x: Array) -> Floats:
 
 
 def fit(posts: pa.Table, votes: Floats, groups: Keys, metric: str, seed: int) -> Arrays:
+    from sklearn.base import clone
     from sklearn.ensemble import HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
 
     logs, words = np.log1p(votes), _words(posts)
     # The trees must see the word model's score as it will be on posts that it has not seen.
@@ -142,20 +144,19 @@ def fit(posts: pa.Table, votes: Floats, groups: Keys, metric: str, seed: int) ->
     x = np.column_stack([_columns(posts, last_day), wording])
     used = np.flatnonzero(~np.isnan(x).all(0))
     counting = metric == "rmse" and bool(votes.any())
-    boosters = [
-        HistGradientBoostingRegressor(
-            loss="poisson" if counting else "squared_error",
-            learning_rate=0.025,
-            max_iter=240,
-            max_depth=4,
-            min_samples_leaf=20,
-            max_features=0.3,
-            l2_regularization=5,
-            early_stopping=False,
-            random_state=(seed + bag) % 2**32,
-        ).fit(x[:, used], votes if counting else logs)
-        for bag in range(_BAGS)
-    ]
+    booster = HistGradientBoostingRegressor(
+        loss="poisson" if counting else "squared_error",
+        learning_rate=0.025,
+        max_iter=240,
+        max_depth=4,
+        min_samples_leaf=20,
+        max_features=0.3,
+        l2_regularization=5,
+        early_stopping=False,
+    )
+    bags = (clone(booster).set_params(random_state=(seed + bag) % 2**32) for bag in range(_BAGS))
+    with threadpool_limits(1):  # On trees this small threads only spin, and stall a busy machine.
+        boosters = [bag.fit(x[:, used], votes if counting else logs) for bag in bags]
     arrays = {"last_day": np.array(last_day), "used": used}
     if counting:
         arrays |= under("line", _fit_line(x[:, used], votes))

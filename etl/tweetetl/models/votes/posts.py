@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ...arrays import Floats, floats, map_distinct, whole
 from ...errors import TweetetlError
-from ...formats.values import labels, numbers
+from ...formats.values import counts, labels, numbers
 from ...records import STRING, WORDS
 
 VOTES = (
@@ -39,7 +39,8 @@ BUSINESSES = {
 
 def number(rows: pa.Table | pa.RecordBatch, name: str) -> Floats:
     present = name in rows.schema.names
-    return numbers(whole(rows[name]))[0] if present else np.full(len(rows), np.nan)
+    parse = numbers if "stars" in name else counts
+    return parse(whole(rows[name]))[0] if present else np.full(len(rows), np.nan)
 
 
 def _categories(column: pa.Array) -> pa.Array:
