@@ -31,6 +31,7 @@ TWEETS: Aliases = {
     "url": "tweeturl statusurl permalink url link",
     "city": "city",
 }
+CERTAIN_HEADER = 4  # No title or tweet names this many roles.
 _OURS: Aliases = {name: name.replace("_", "") for name in RECORD}
 _NOUNS = {"lat": "latitude", "lon": "longitude", "created_at": "date", "user": "author"}
 
@@ -52,12 +53,14 @@ def match(names: Iterable[str], aliases: Aliases) -> dict[str, str]:
     return found
 
 
-def header_row(rows: Sequence[Sequence[str]], aliases: Aliases) -> tuple[int, int]:
+def header_row(rows: Iterable[Sequence[str]], aliases: Aliases) -> tuple[int, int]:
     """The row that looks most like a header, and how many roles it names. Titles may precede it."""
-    scores = [len(match(row, aliases)) for row in rows]
-    if any(scores):
-        return scores.index(max(scores)), max(scores)
-    return next((at for at, row in enumerate(rows) if any(cell.strip() for cell in row)), 0), 0
+    scores = []
+    for row in rows:
+        scores.append(len(match(row, aliases)) if any(map(str.strip, row)) else -1)
+        if scores[-1] >= CERTAIN_HEADER:
+            break
+    return scores.index(max(scores)), max(*scores, 0)
 
 
 def distinct(names: Iterable[str]) -> list[str]:

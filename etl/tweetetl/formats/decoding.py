@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import filterfalse, islice
 
 from ..errors import TweetetlError
 from .sources import Source
@@ -20,7 +20,7 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
     """Judged on the first lines that are not plain ASCII, however far in they are."""
     sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
     if sample.count(0) * 10 <= len(sample):
-        lines = list(islice((line for line in sample.splitlines() if not line.isascii()), 200))
+        lines = list(islice(filterfalse(bytes.isascii, sample.splitlines()), 200))
         # A few broken bytes cost a UTF-8 file those rows, not every accent in the others.
         broken = sum(line.decode(errors="ignore").encode() != line for line in lines)
         if broken * 2 <= len(lines):

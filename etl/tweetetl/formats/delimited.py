@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,14 +15,14 @@ import pyarrow.compute as pc
 from ..arrays import Bytes, Ints, cut
 from . import bits
 from .bits import Bits
-from .columns import Aliases, distinct, header_row
+from .columns import CERTAIN_HEADER, Aliases, distinct, header_row
 from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
 from .escapes import unescaper
 from .quoting import CR, SPACE, Dialect, Scan, scan
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text
 
-_TITLE_LINES = 50
+_TITLE_LINES, _SAMPLE_LINES = 50, 20
 
 
 class Header(NamedTuple):
@@ -37,16 +37,20 @@ class Header(NamedTuple):
 
 def find_header(head: bytes, aliases: Aliases) -> Header:
     newline = newline_of(head)
-    lines = [line.decode(errors="replace") for line in head.split(newline, 2 * _TITLE_LINES)[:-1]]
-    lines = [line.replace("\r", "").replace("\n", " ")[:60_000] for line in lines] or [
-        head[:60_000].decode(errors="replace").replace("\r", "").replace("\n", " ")
-    ]
+    top = head.split(newline, _TITLE_LINES + _SAMPLE_LINES)
+
+    @cache
+    def line(number: int) -> str:
+        return top[number][:60_000].decode(errors="replace").replace("\r", "").replace("\n", " ")
+
+    count = max(len(top) - 1, 1)  # The last may be cut short.
+    titles = range(min(count, _TITLE_LINES))
 
     def attempt(separator: str) -> Header:
-        rows = [_parse(line, separator)[0] if line else [] for line in lines[:_TITLE_LINES]]
-        at, score = header_row(rows, aliases)
-        names = rows[at]
-        sample = [row for row in _parse("\n".join(lines[at + 1 :]), separator) if any(row)]
+        at, score = header_row((_parse(line(n) + "\n", separator)[0] for n in titles), aliases)
+        names = _parse(line(at) + "\n", separator)[0]
+        below = "\n".join(map(line, range(at + 1, min(count, at + 1 + _SAMPLE_LINES))))
+        sample = [row for row in _parse(below, separator) if any(row)]
         if (
             sample
             and all(
@@ -59,18 +63,16 @@ def find_header(head: bytes, aliases: Aliases) -> Header:
         # Some writers end the header, or every row but the header, with spare separators.
         named = max((number for number, name in enumerate(names, 1) if name.strip()), default=1)
         widths = Counter(len(row) for row in sample if len(row) >= named and not any(row[named:]))
-        common, count = widths.most_common(1)[0] if widths else (0, 0)
-        width = common if 2 * count > len(sample) else max(len(names), 1)
-        spaced = len(names) > 1 and lines[at].count(separator + " ") == len(names) - 1
+        common, times = widths.most_common(1)[0] if widths else (0, 0)
+        width = common if 2 * times > len(sample) else max(len(names), 1)
+        spaced = len(names) > 1 and line(at).count(separator + " ") == len(names) - 1
         dialect = Dialect(ord(separator), ord(newline), width, spaced)
         return Header(distinct([*names, *[""] * width][:width]), score, at + 1, dialect, sample)
 
     best = attempt(",")
-    others = (
-        attempt(sign) for sign in ";\t|" if any(sign in line for line in lines[:_TITLE_LINES])
-    )
-    if best.score >= 4:
+    if best.score >= CERTAIN_HEADER:
         return best
+    others = (attempt(sign) for sign in ";\t|" if any(sign in line(n) for n in titles))
     return max([best, *others], key=lambda header: (header.score, len(header.names)))
 
 
