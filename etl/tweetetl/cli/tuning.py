@@ -35,7 +35,7 @@ def _avoid_page_faults() -> None:
         return
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-    libc.mallopt(_TRIM_THRESHOLD, 128 << 20)
+    libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
 def tune() -> None:

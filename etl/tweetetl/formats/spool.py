@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-_MEMORY_BYTES = 32 << 20
+_MEMORY_BYTES = 24 << 20
 
 
 class Spool:

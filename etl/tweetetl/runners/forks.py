@@ -72,13 +72,14 @@ class Forks(ExitStack):
     def __init__(self, size: int, shared: Sequence[object], queues: int) -> None:
         """`queues` is how many calls of `ordered` may be under way at once."""
         super().__init__()
-        self.size = size
+        self.size, self._active = size, 0
         _known.update({id(one): one for one in shared})
         self.callback(_known.clear)
         self._by_number = {type(one): lambda one: (_recall, (id(one),)) for one in shared}
         self._slots = [(_Letter(self), _Letter(self)) for _ in range(queues * (size + 2))]
         self._free, self._done = list(range(len(self._slots))), set[int]()
-        queue, self._queue = os.pipe()
+        queue, sender = os.pipe()
+        self._queue = self.enter_context(os.fdopen(sender, "wb", 0))
         self._replies: list[int] = []
         # Python discards what a handler raises while it runs its own hooks around a fork.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
@@ -87,7 +88,6 @@ class Forks(ExitStack):
                 self._start(queue)
         finally:
             os.close(queue)
-            self.callback(os.close, self._queue)
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def _start(self, queue: int) -> None:
@@ -105,7 +105,7 @@ class Forks(ExitStack):
     def _serve(self, queue: int, reply: int) -> NoReturn:
         """Deaf to Ctrl-C. Ends when the queue closes, as it does however the parent ends."""
         try:
-            os.close(self._queue)
+            self._queue.close()
             while message := os.read(queue, 1):
                 work, answer = self._slots[message[0]]
                 try:
@@ -131,12 +131,16 @@ class Forks(ExitStack):
 
     def ordered(self, works: Iterable[Callable[[], T]]) -> Iterator[T]:
         flying: deque[int] = deque()
+        self._active += 1
         for work in works:
             flying.append(slot := self._free.pop())
             self._slots[slot][0].write(work, self._by_number)
             del work
-            os.write(self._queue, bytes([slot]))
+            self._queue.write(bytes([slot]))
             if len(flying) > self.size + 1:
                 yield self._result(flying.popleft())
         while flying:
             yield self._result(flying.popleft())
+        self._active -= 1
+        if not self._active:
+            self._queue.close()  # The workers give back their memory before the job's last pass.
