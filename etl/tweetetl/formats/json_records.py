@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
+from ..arrays import Bytes
 from ..errors import TweetetlError
 from ..records import STRING
 from .columns import is_ours
@@ -24,10 +26,11 @@ _DOCUMENT = re.compile(rb'\s*(?:\[|\{[ \t]*[\r\n]|\{.*,[ \t\r]*\n[ \t]+")')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ANY = msgspec.json.Decoder()
 
-Items = Callable[[], Sequence[bytes | msgspec.Raw]]
+Item = memoryview | msgspec.Raw
+Items = Callable[[], Sequence[Item]]
 
 
-def decode(item: bytes | msgspec.Raw, decoder: "msgspec.json.Decoder[Any]" = _ANY) -> Any:
+def decode(item: Item, decoder: "msgspec.json.Decoder[Any]" = _ANY) -> Any:
     """Raises ValueError or RecursionError for an item that cannot be read."""
     try:
         return decoder.decode(item)
@@ -54,7 +57,7 @@ class JsonItems:
     def __iter__(self) -> Iterator[Items]:
         if not self.is_document:
             for block in line_blocks(self.source, self._encoding, self._newline):
-                yield partial(_lines, block, self._newline)
+                yield partial(_lines, np.frombuffer(block, np.uint8), ord(self._newline))
             return
         if self._document is None:
             self._document = self._load()
@@ -84,8 +87,10 @@ class JsonItems:
             raise TweetetlError(f"{self.source.name} is not valid JSON: {error}.") from error
 
 
-def _lines(block: bytes, newline: bytes) -> list[bytes]:
-    return block.split(newline)[:-1]
+def _lines(block: Bytes, newline: int) -> list[memoryview]:
+    """An array, since that reaches a worker without a copy."""
+    ends, view = np.flatnonzero(block == newline).tolist(), block.data
+    return [view[start + 1 : end] for start, end in pairwise([-1, *ends])]
 
 
 def _values(text: str) -> list[bytes]:
@@ -98,7 +103,7 @@ def _values(text: str) -> list[bytes]:
 
 
 def each(
-    items: Sequence[bytes | msgspec.Raw], read: Callable[[Any], Any], rejects: list[Reject]
+    items: Sequence[Item], read: Callable[[Any], Any], rejects: list[Reject]
 ) -> Iterator[tuple[int, Any]]:
     """The line number and `read` result of every item that is not blank or broken."""
     for number, item in enumerate(items, 1):
@@ -125,7 +130,7 @@ def flatten(value: Any, prefix: str = "", depth: int = 0) -> dict[str, Any]:
     return flat
 
 
-def read_flat(item: bytes | msgspec.Raw) -> dict[str, Any]:
+def read_flat(item: Item) -> dict[str, Any]:
     return flatten(decode(item))
 
 

@@ -14,7 +14,17 @@ from msgspec import Struct
 
 from ..errors import TweetetlError
 from .columns import TWEETS, match
-from .json_records import FlatJson, Items, JsonItems, as_text, decode, each, flatten, read_flat
+from .json_records import (
+    FlatJson,
+    Item,
+    Items,
+    JsonItems,
+    as_text,
+    decode,
+    each,
+    flatten,
+    read_flat,
+)
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text, taking
 
@@ -146,7 +156,7 @@ def _row(tweet: Tweet, places: dict[Id, Place], others: dict[Id, Tweet]) -> tupl
     )
 
 
-def _rows(item: bytes | msgspec.Raw) -> list[tuple[Any, ...]]:
+def _rows(item: Item) -> list[tuple[Any, ...]]:
     """Empty for a notice, or a page with no results."""
     found: Tweet = decode(item, _TWEET)
     tweets = found.data or found.statuses or found.results or found.tweets
@@ -159,7 +169,7 @@ def _rows(item: bytes | msgspec.Raw) -> list[tuple[Any, ...]]:
     return [_row(one, places, others) for one in (tweets if isinstance(tweets, list) else [tweets])]
 
 
-def _flat_tweets(item: bytes | msgspec.Raw) -> list[dict[str, Any]]:
+def _flat_tweets(item: Item) -> list[dict[str, Any]]:
     """Every field of an item's tweets, for `--keep`."""
     value = decode(item)
     tweets = isinstance(value, dict) and next(filter(None, map(value.get, _PAGES)), None)
@@ -207,7 +217,7 @@ class ApiJson(Table):
         self._items.release()
 
     def _parse(self, batch: Items, extras: list[str]) -> Piece:
-        def with_extras(item: bytes | msgspec.Raw) -> list[tuple[Any, ...]]:
+        def with_extras(item: Item) -> list[tuple[Any, ...]]:
             pairs = zip(_rows(item), _flat_tweets(item), strict=False)
             return [(*row, *map(flat.get, extras)) for row, flat in pairs]
 

@@ -70,7 +70,8 @@ class Workbook(Table):
         try:
             _check_size(data, name)
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            for sheet in map(book.get_sheet_by_name, book.sheet_names):
+            for title in book.sheet_names:
+                sheet = book.get_sheet_by_name(title, load_merged_cells=False)
                 top = [[str(cell) for cell in row] for row in sheet.to_python(False, 50)]
                 if top:
                     at, score = header_row(top, self._aliases)

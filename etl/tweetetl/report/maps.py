@@ -117,7 +117,7 @@ def _name_places(
             side = -1 if x > 0.7 else 1
             halo = [withStroke(linewidth=2.5, foreground="white")]
             axes.annotate(
-                label(name, 16),
+                label(name, 20),
                 (lon, lat),
                 (4 * side, 3),
                 textcoords="offset points",
