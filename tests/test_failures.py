@@ -129,6 +129,7 @@ def test_an_interruption(cli, export, untouched, number):
         while len(list(untouched.iterdir())) < 3 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
+        process.stdin.close()  # As when Ctrl-C stops the whole pipe.
         assert (process.wait(), process.stderr.read()) == (128 + number, b"")
 
 

@@ -25,7 +25,7 @@ def _svm(c: float) -> Any:
 def _logistic(c: float) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.1, random_state=0)
+    return LogisticRegression(C=c, solver="liblinear", tol=0.01, random_state=0)
 
 
 def _fit(solver: Callable[[float], Any], examples: Examples, parameters: Parameters) -> Arrays:
