@@ -25,7 +25,7 @@ def _svm(c: float) -> Any:
 def _logistic(c: float) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=c, solver="liblinear", tol=0.01, random_state=0)
+    return LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.1, random_state=0)
 
 
 def _fit(solver: Callable[[float], Any], examples: Examples, parameters: Parameters) -> Arrays:
@@ -33,6 +33,8 @@ def _fit(solver: Callable[[float], Any], examples: Examples, parameters: Paramet
     problem, solved = Problem(examples), []
     with progress("Training", examples.cities) as show, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Liblinear failed to converge")
+        # scikit-learn 1.12 takes liblinear from LogisticRegression, so pyproject.toml stops short.
+        warnings.filterwarnings("ignore", ".* deprecated in version 1.10")
         for city in np.arange(examples.cities)[:, None]:
             columns, left, right, ratio = problem.block(city)
             inside = examples.labels == city
