@@ -100,6 +100,11 @@ def distinct(values: NDArray[Any]) -> NDArray[Any]:
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 
 
+def earlier_equals(ordered: NDArray[Any]) -> Ints:
+    """For each of the sorted values, how many equal ones come before it."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+
+
 def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     """Which values are in the sorted array."""
     if not len(ordered):

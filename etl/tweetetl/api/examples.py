@@ -71,9 +71,9 @@ class Examples:
             yield from job
             job.finish()
         self.split = split_of(job.inputs[0].table.provenance)
-        if dropped := job.ledger.dropped:
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
-            warnings.warn(f"Rows left out: {reasons}.", TweetetlWarning, stacklevel=3)
+        if job.ledger.dropped:
+            message = f"Rows left out: {job.ledger.describe_drops()}."
+            warnings.warn(message, TweetetlWarning, stacklevel=3)
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(list(self))

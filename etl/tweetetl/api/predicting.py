@@ -90,8 +90,7 @@ def warn_of_leaks(
     if scores["shared_authors"] or scores["shared_texts"]:
         notes.append(
             f"{scores['shared_authors']:,} authors and {scores['shared_texts']:,} texts of "
-            "the test set "
-            "were in training too, which inflates the scores."
+            "the test set were in training too, which inflates the scores."
         )
     for note in notes:
         warnings.warn(note, TweetetlWarning, stacklevel=3)

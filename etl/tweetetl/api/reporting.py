@@ -13,6 +13,7 @@ from ..formats.staging import Staging
 from ..models import holdout
 from ..report import maps, sections
 from ..report.style import encode, styled
+from ..runners.splitting import MANIFEST
 from .examples import Adding, read_sides
 from .places import open_region
 from .predicting import ModelLike, evaluate, open_model
@@ -57,7 +58,7 @@ def report(
     with (
         styled(),
         Staging(
-            [*map(str, Path(folder).glob("*.parquet")), f"{folder}/manifest.json", str(model)]
+            [*map(str, Path(folder).glob("*.parquet")), f"{folder}/{MANIFEST}", str(model)]
         ) as staging,
     ):
         region = _region(manifest["settings"])

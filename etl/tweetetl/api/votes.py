@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, whole
+from ..arrays import Flags, Floats, earlier_equals, whole
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.columns import listing, plain
 from ..formats.options import Reading
@@ -239,7 +239,7 @@ def ranked(table: pa.Table) -> pa.Table:
         labels(whole(table["business_id"])).fill_null(""), tiebreaker="dense"
     ).to_numpy()
     order = np.lexsort((-posts.number(table, "predicted_votes"), business))
-    rank = np.arange(len(table)) - np.searchsorted(business[order], business[order]) + 1
+    rank = earlier_equals(business[order]) + 1
     return table.take(order).append_column("rank", pa.array(rank))
 
 

@@ -179,8 +179,7 @@ class Input:
                 if len(orders) != 1:
                     raise TweetetlError(
                         f"{self.source.name}: the date {example!r} in column {name!r} is "
-                        "ambiguous, "
-                        "as the file does not show whether day or month comes first. "
+                        "ambiguous, as the file does not show whether day or month comes first. "
                         "Say which with --date-order dmy or --date-order mdy."
                     )
                 self._order = orders.pop()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, Ints, distinct
+from ..arrays import Floats, Ints, distinct, earlier_equals
 from ..errors import TweetetlError
 from .tokens import Tokens
 
@@ -103,6 +103,6 @@ def rank_words(
         }
     ).sort_by([("city", "ascending"), ("score", "descending"), ("word", "ascending")])
     city = table["city"].combine_chunks().to_numpy()
-    rank = np.arange(len(city)) - np.searchsorted(city, city) + 1
+    rank = earlier_equals(city) + 1
     table = table.set_column(0, "city", labels.take(city)).add_column(1, "rank", pa.array(rank))
     return table.filter(rank <= top)

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import among, distinct, whole
+from ..arrays import distinct, whole
 from ..models import holdout
-from ..models.holdout import AUTHOR_KEY, TEXT_KEY, column
+from ..models.holdout import AUTHOR_KEY, column
 from ..models.tokens import Tokeniser
 from ..models.words import rank_words
 from ..stages import stopwords
@@ -111,9 +111,7 @@ def checks(
 ) -> list[tuple[bool, str]]:
     """Whether each check passed, and a sentence on it."""
 
-    def shared(key: str) -> int:
-        keys = distinct(column(test, key))
-        return int(among(keys[keys != 0], distinct(column(train, key))).sum())
+    shared = holdout.overlap(test, holdout.fingerprints(train))
 
     def some(named: list[City]) -> str:
         more = f" and {len(named) - 4:,} more" if len(named) > 4 else ""
@@ -131,8 +129,10 @@ def checks(
                 "sides, and scores may be too high.",
             )
         )
-    for key, what in [(AUTHOR_KEY, "author"), (TEXT_KEY, "cleaned text")][len(counts) == 0 :]:
-        count = shared(key)
+    for key, what in [("shared_authors", "author"), ("shared_texts", "cleaned text")][
+        len(counts) == 0 :
+    ]:
+        count = shared[key]
         bad = f"{count:,} {what}s are in both train and test, which inflates scores."
         found.append((not count, bad if count else f"No {what} is in both train and test."))
     if cities:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
@@ -52,9 +52,6 @@ class Job(ExitStack):
         self.staging = self.enter_context(Staging(one.source.path for one in self.inputs))
         self.pool = self.enter_context(Pool())
 
-    def __enter__(self) -> Self:
-        return self
-
     def writer(self, path: PathLike, to: str | None = None) -> Writer:
         return self.enter_context(open_writer(path, self.staging, to))
 
@@ -94,11 +91,9 @@ class Job(ExitStack):
         if self.crowds:
             top = self.crowds[0]
             notes.append(
-                f"{top['authors']:,} authors share the exact point ({top['lat']}, "
-                f"{top['lon']}), and "
-                f"{len(self.crowds) - 1:,} more points are shared widely. Such a point is a "
-                "place's "
-                "centre, not where they stood."
+                f"{top['authors']:,} authors share the exact point ({top['lat']}, {top['lon']}), "
+                f"and {len(self.crowds) - 1:,} more points are shared widely. "
+                "Such a point is a place's centre, not where they stood."
             )
         for note in notes:
             warnings.warn(note, TweetetlWarning, stacklevel=4)

@@ -79,6 +79,9 @@ class Ledger:
     def total(self, what: str) -> int:
         return sum(count for (kind, _), count in self.tallies.items() if kind == what)
 
+    def describe_drops(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.most_common())
+
     def describe_bad(self, one: Input) -> str:
         origin, reason = self.first_bad[one.number]
         line = int(lines_of(np.array(origin)))
@@ -103,8 +106,7 @@ class Ledger:
                 roles = one.layout.roles
                 raise TweetetlError(
                     f"Latitude and longitude look swapped in {name}: {swapped:,} points fit "
-                    "only the "
-                    f"other way round. Try --lat-col {roles.get('lon', 'lon')!r} "
+                    f"only the other way round. Try --lat-col {roles.get('lon', 'lon')!r} "
                     f"--lon-col {roles.get('lat', 'lat')!r}."
                 )
             if bad:
@@ -118,11 +120,10 @@ class Ledger:
         if not self.total("read"):
             raise TweetetlError(f"{inputs[0].source.name} is empty: it has no rows.")
         if not self.kept:
-            reasons = ", ".join(
-                f"{count:,} {reason}" for reason, count in self.dropped.most_common()
-            )
             hint = _NEXT_TO_TRY.get(self.dropped.most_common(1)[0][0], "")
-            raise TweetetlError(f"No row was kept. Dropped: {reasons}. {hint}".strip())
+            raise TweetetlError(
+                f"No row was kept. Dropped: {self.describe_drops()}. {hint}".strip()
+            )
         assert self.total("read") == self.kept + self.dropped.total(), "rows were lost"
         return warnings + self._notes()
 

@@ -30,8 +30,7 @@ def conclude(job: Job, split: Split, plan: Plan) -> Manifest:
     if abs(share - split.test_size) > 0.02 + 1 / max(kept, 1) or not plan.test_rows:
         notes.append(
             f"The test set has {share:.0%} of the rows, not {split.test_size:.0%}: too few "
-            "authors, "
-            "texts or times can be kept apart."
+            "authors, texts or times can be kept apart."
         )
     if split.by != "user":
         notes.append(

@@ -6,7 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Ints, Keys, among, bytes_of, combine, flags, hash_strings, whole
+from ..arrays import (
+    Flags,
+    Ints,
+    Keys,
+    among,
+    bytes_of,
+    combine,
+    earlier_equals,
+    flags,
+    hash_strings,
+    whole,
+)
 from ..errors import TweetetlError
 from ..records import STRING
 from .base import Quota
@@ -110,5 +121,5 @@ def _repeats(keys: Keys) -> Ints:
     ordered, repeats = np.sort(keys), np.zeros(len(keys), np.int64)
     rows = np.flatnonzero(among(keys, ordered[1:][ordered[1:] == ordered[:-1]]) & (keys != 0))
     rows = rows[np.argsort(keys[rows], kind="stable")]
-    repeats[rows] = np.arange(len(rows)) - np.searchsorted(keys[rows], keys[rows])
+    repeats[rows] = earlier_equals(keys[rows])
     return repeats

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...arrays import Flags, Ints, among, ranges
+from ...arrays import Flags, Ints, among, earlier_equals, ranges
 from ...errors import TweetetlError
 from ...records import STRING, WORDS
 from ..base import Model
@@ -105,7 +105,7 @@ class CityModel(Model):
         tokens = self.tokeniser(texts)
         order = np.argsort(tokens.row, kind="stable")
         row, word = np.divmod(np.unique(tokens.row.astype(np.int64) << 32 | tokens.word), 1 << 32)
-        few = np.arange(len(row)) - np.searchsorted(row, row) < _EXPLAINED_WORDS
+        few = earlier_equals(row) < _EXPLAINED_WORDS
         row, word = row[few], word[few]
         sizes = np.bincount(tokens.row, minlength=tokens.height)
         copied = order[ranges((np.cumsum(sizes) - sizes)[row], sizes[row])]

@@ -95,12 +95,9 @@ def _confidence(right: Flags, confidence: Floats) -> dict[str, Any]:
 
 def score(model: CityModel, rows: pa.Table) -> dict[str, Any]:
     """A city that training never saw cannot be predicted, so its rows are errors."""
-    found = rows["city"].cast(pa.string())
-    names = model.cities + sorted(set(pc.unique(found).to_pylist()) - set(model.cities))
+    names = model.cities + sorted(set(pc.unique(rows["city"]).to_pylist()) - set(model.cities))
     truth, guess = (
-        whole(pc.index_in(rows[name].cast(pa.string()), pa.array(names)))
-        .to_numpy()
-        .astype(np.int64)
+        whole(pc.index_in(rows[name], pa.array(names))).to_numpy().astype(np.int64)
         for name in ("city", "predicted_city")
     )
     right, majority = truth == guess, int(model.prior.argmax())

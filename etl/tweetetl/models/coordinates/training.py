@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from tweetetl_gazetteer import load
 from tweetetl_gazetteer.sphere import EARTH_RADIUS_KM
 
-from ...arrays import Ints, whole
+from ...arrays import Ints, earlier_equals, whole
 from ...pool import Pool
 from .. import holdout
 from ..features import Names, extract, names_of, sparse
@@ -58,9 +58,7 @@ def _folds(
 ) -> list[Fold]:
     """Whole authors, a fold at a time, until there are enough rows. Much data needs only one."""
     order = np.argsort(rank, kind="stable")
-    order = order[
-        np.arange(len(rank)) - np.searchsorted(rank[order], rank[order]) < _ROWS_AN_AUTHOR
-    ]
+    order = order[earlier_equals(rank[order]) < _ROWS_AN_AUTHOR]
     folds: list[Fold] = []
     for number in range(min(_FOLDS, len(rank))):
         rows, rest = order[rank[order] % _FOLDS == number][:_HELD_ROWS], rank % _FOLDS != number
