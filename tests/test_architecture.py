@@ -13,7 +13,7 @@ LAYERS = [
     {"report"},
     {"runners", "models"},
     {"stages", "formats"},
-    {"records", "pool", "progress"},
+    {"bits", "records", "pool", "progress"},
     {"arrays", "errors", "version"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

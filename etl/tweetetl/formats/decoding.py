@@ -3,16 +3,14 @@
 import codecs
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from itertools import filterfalse, islice
 
 from ..errors import TweetetlError
 from .sources import Source
 
-BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 18
-MAX_RECORD_BYTES = 16 << 20
 _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac_roman"]
 
 
@@ -32,13 +30,15 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
     return found["encoding"] or "utf-8"
 
 
-def utf8_blocks(
-    source: Source, encoding: str, size: int | None = None
-) -> Generator[bytes, None, None]:
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")
+
+
+def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
     """Blocks end anywhere. UTF-8 is passed on unchecked: readers reject broken rows one by one."""
-    with closing(source.blocks(size or BLOCK_BYTES)) as blocks:
+    with closing(source.blocks(HEAD_BYTES)) as blocks:
         try:
-            if not codecs.lookup(encoding).name.startswith("utf-8"):
+            if not is_utf8(encoding):
                 blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding))
             yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
             yield from blocks
@@ -47,28 +47,6 @@ def utf8_blocks(
                 f"Cannot read {source.name} as {encoding}: {error}. Name its encoding with "
                 "--encoding."
             ) from error
-
-
-def line_blocks(source: Source, encoding: str, newline: bytes = b"\n") -> Iterator[bytes]:
-    """Blocks that end at the end of a line."""
-    rest = b""
-    for block in utf8_blocks(source, encoding):
-        end = block.rfind(newline) + 1
-        if len(rest) + (block.find(newline) if end else len(block)) > MAX_RECORD_BYTES:
-            raise too_long(source)
-        if end:
-            lines, rest, block = b"".join([rest, memoryview(block)[:end]]), block[end:], b""
-            yield lines
-        rest += block
-    if rest:
-        yield rest + newline
-
-
-def too_long(source: Source) -> TweetetlError:
-    return TweetetlError(
-        f"{source.name} has a record over the limit of {MAX_RECORD_BYTES >> 20} MB. "
-        "Is it a file of tweets?"
-    )
 
 
 def newline_of(head: bytes) -> bytes:

@@ -4,21 +4,21 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from itertools import chain
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .. import bits
 from ..arrays import Bytes, Ints, cut
-from . import bits
-from .bits import Bits
+from ..bits import Bits, Index
+from .blocks import Block, record_blocks
 from .columns import CERTAIN_HEADER, Aliases, distinct, header_row
-from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
+from .decoding import newline_of
 from .escapes import unescaper
-from .quoting import CR, SPACE, Dialect, Scan, scan
+from .quoting import CR, SPACE, Dialect, RecordEnds, scan
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text
 
@@ -26,11 +26,15 @@ _TITLE_LINES, _SAMPLE_LINES = 50, 20
 
 
 class Header(NamedTuple):
-    """`score` is how many known columns it names; `sample` holds the first few rows."""
+    """`score` is how many known columns it names; `sample` holds the first few rows.
+
+    `lines` and `size` measure the header together with any title above it.
+    """
 
     names: list[str]
     score: int
     lines: int
+    size: int
     dialect: Dialect
     sample: list[list[str]]
 
@@ -67,7 +71,8 @@ def find_header(head: bytes, aliases: Aliases) -> Header:
         width = common if 2 * times > len(sample) else max(len(names), 1)
         spaced = len(names) > 1 and line(at).count(separator + " ") == len(names) - 1
         dialect = Dialect(ord(separator), ord(newline), width, spaced)
-        return Header(distinct([*names, *[""] * width][:width]), score, at + 1, dialect, sample)
+        names, size = distinct([*names, *[""] * width][:width]), len(newline.join(top[: at + 1]))
+        return Header(names, score, at + 1, size + 1, dialect, sample)
 
     best = attempt(",")
     if best.score >= CERTAIN_HEADER:
@@ -86,38 +91,28 @@ class Delimited(Table):
     def __init__(self, source: Source, encoding: str, header: Header) -> None:
         self.names = header.names
         self._source, self._encoding = source, encoding
-        self.dialect, self._header_lines = header.dialect, header.lines
+        self.dialect = header.dialect
+        self._header_lines, self._header_bytes = header.lines, header.size
         self.unescape = unescaper(header.names, header.sample)
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
-        newline = bytes([self.dialect.newline])
-        skip, above, rest = self._header_lines, self._header_lines, b""
-        for fresh in chain(line_blocks(self._source, self._encoding, newline), [b""]):
-            start = 0
-            while skip and start < len(fresh):
-                start, skip = fresh.index(newline, start) + 1, skip - 1
-            block = rest + fresh[start:]
-            if not block:
-                continue
-            found = scan(block, self.dialect, last=not fresh)
-            rest = block[found.end :]
-            if len(rest) > 2 * MAX_RECORD_BYTES:
-                raise too_long(self._source)
-            if found.end:
-                yield partial(self._split, np.frombuffer(block, np.uint8), found, above)
-                above = 0
+        ends, above = RecordEnds(self.dialect), self._header_lines
+        for block in record_blocks(self._source, self._encoding, ends, self._header_bytes):
+            yield partial(self._split, block, above)
+            above = 0
 
-    def _split(self, data: Bytes, found: Scan, above: int) -> Piece:
+    def _split(self, load: Block, above: int) -> Piece:
         """`above` counts the title and header lines that were taken off the block."""
-        width = len(self.names)
-        marks = bits.positions(found.marks)
-        # Record r is the bytes from starts[r] to stops[r], and its last mark is marks[lasts[r]].
-        lasts = np.flatnonzero(data.take(marks) == self.dialect.newline)
-        stops = marks.take(lasts)
-        starts = np.concatenate([[0], stops + 1])
-        lines = bits.Ranks(found.newlines).before(starts).astype(np.int64) + above + 1
+        data, width = load(), len(self.names)
+        found = scan(data, self.dialect)
+        marks, breaks = Index(found.marks), bits.positions(found.newlines)
+        ends = np.flatnonzero(bits.is_set(found.marks, breaks))
+        # Record r is the bytes from starts[r] to stops[r], and its last mark is number lasts[r].
+        stops = breaks.take(ends)
+        starts, lasts = np.append(0, stops + 1), marks.before(stops)
+        lines = np.append(0, ends + 1) + above + 1
         good = np.diff(lasts, prepend=-1) == width
-        unclosed = set(np.searchsorted(stops, [at for at in found.unclosed if at < found.end]))
+        unclosed = set(np.searchsorted(stops, found.unclosed))
         good[list(unclosed)] = False
 
         rejects, padding = [], bytes([self.dialect.separator]) + b' \t\r\n"'
@@ -138,19 +133,23 @@ class _Fields:
     """The fields of a block's good records, cut out one column at a time."""
 
     def __init__(
-        self, table: Delimited, data: Bytes, marks: Ints, starts: Ints, lasts: Ints, quotes: Bits
+        self, table: Delimited, data: Bytes, marks: Index, starts: Ints, lasts: Ints, quotes: Bits
     ) -> None:
         self._table, self._data, self._marks, self._quotes = table, data, marks, quotes
         self._starts, self._lasts = starts, lasts
+
+    @cached_property
+    def _quote_index(self) -> Index:
+        return Index(self._quotes)
 
     def column(self, name: str, rows: Ints | None) -> pa.Array:
         """Without its quotes. An empty field is null, unless it is quoted."""
         table, data = self._table, self._data
         at, width = table.names.index(name), len(table.names)
         ends = (self._lasts if rows is None else self._lasts.take(rows)) - (width - 1 - at)
-        stops = self._marks.take(ends)
+        stops = self._marks.nth(ends)
         if at:
-            starts = self._marks.take(ends - 1) + 1
+            starts = self._marks.nth(ends - 1) + 1
         else:
             starts = self._starts if rows is None else self._starts.take(rows)
         if at == width - 1:
@@ -163,8 +162,8 @@ class _Fields:
         if not quoted.any():
             return table.unescape(name, cut(data, starts, stops, empty))
         values = cut(data, starts + quoted, stops - quoted, empty)
-        ranks, some = bits.Ranks(self._quotes), np.flatnonzero(quoted)
-        doubled = some[ranks.before(stops.take(some)) - ranks.before(starts.take(some)) > 2]
+        before, some = self._quote_index.before, np.flatnonzero(quoted)
+        doubled = some[before(stops.take(some)) - before(starts.take(some)) > 2]
         if len(doubled):
             order = np.arange(len(values))
             order[doubled] = len(values) + np.arange(len(doubled))

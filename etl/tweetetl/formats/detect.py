@@ -39,7 +39,7 @@ def open_table(
         return Workbook(source, aliases)
 
     known = encoding or encoding_of([start])
-    with closing(utf8_blocks(source, known, HEAD_BYTES)) as blocks:
+    with closing(utf8_blocks(source, known)) as blocks:
         head = next(blocks)
     if not head.strip() and len(start) < HEAD_BYTES:
         raise EmptyInput(source.name)

@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Bytes
 from ..errors import TweetetlError
 from ..records import STRING
+from .blocks import Block, Ends, record_blocks
 from .columns import is_ours
-from .decoding import line_blocks, newline_of, utf8_blocks
+from .decoding import newline_of, utf8_blocks
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text, taking
 
@@ -56,8 +56,8 @@ class JsonItems:
 
     def __iter__(self) -> Iterator[Items]:
         if not self.is_document:
-            for block in line_blocks(self.source, self._encoding, self._newline):
-                yield partial(_lines, np.frombuffer(block, np.uint8), ord(self._newline))
+            for block in record_blocks(self.source, self._encoding, Ends(self._newline)):
+                yield partial(_lines, block, ord(self._newline))
             return
         if self._document is None:
             self._document = self._load()
@@ -87,8 +87,8 @@ class JsonItems:
             raise TweetetlError(f"{self.source.name} is not valid JSON: {error}.") from error
 
 
-def _lines(block: Bytes, newline: int) -> list[memoryview]:
-    """An array, since that reaches a worker without a copy."""
+def _lines(load: Block, newline: int) -> list[memoryview]:
+    block = load()
     ends, view = np.flatnonzero(block == newline).tolist(), block.data
     return [view[start + 1 : end] for start, end in pairwise([-1, *ends])]
 

@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from .decoding import MAX_RECORD_BYTES, line_blocks, newline_of, too_long
+from .blocks import MAX_RECORD_BYTES, Ends, record_blocks, too_long
+from .decoding import newline_of
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text, taking
 
@@ -31,7 +32,8 @@ class Lines(Table):
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
         held: list[bytes] = []
-        for block in chain(line_blocks(self._source, self._encoding, self._newline), [b""]):
+        blocks = record_blocks(self._source, self._encoding, Ends(self._newline))
+        for block in chain((load().tobytes() for load in blocks), [b""]):
             lines = held + block.split(self._newline)[:-1]
             end = len(lines)
             if block and self._labelled:  # The last tweet may go on in the next block.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, runs
-from . import bits
-from .bits import Bits
-from .decoding import MAX_RECORD_BYTES
+from .. import bits
+from ..arrays import Bytes, Flags, runs
+from ..bits import Bits
+from .blocks import MAX_RECORD_BYTES, Ends
 
 QUOTE, CR, SPACE, TAB = b'"\r \t'
 _SUSPECT_BYTES, _SUSPECT_LINES = 500, 4
@@ -26,37 +26,67 @@ class Dialect:
     width: int
     spaced: bool = False  # A space follows each separator.
 
+    @property
+    def rest_of_field(self) -> re.Pattern[bytes]:
+        """From inside a quoted field to its `shut` quote or, if it is still `open`, to the end."""
+        separator, newline = (re.escape(bytes([c])) for c in (self.separator, self.newline))
+        return re.compile(
+            rb'(?:[^"]++|"")*+(?:(?P<shut>")(?=%s|\r*%s)|(?P<open>\Z))' % (separator, newline)
+        )
+
+
+class RecordEnds(Ends):
+    """A newline ends a record unless it is in a quoted field."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(bytes([dialect.newline]))
+        self._dialect = dialect
+
+    def any_in(self, glimpse: bytes) -> int:
+        """No field can be open at a newline, if the next lone quote is not one that could shut it."""
+        lines, at = glimpse[: super().last_in(glimpse)], 0
+        while at := lines.find(self.newline, at) + 1:
+            if not (field := self._dialect.rest_of_field.match(lines, at)):
+                break
+            at = field.end()
+        return at
+
+    def last_in(self, block: bytes) -> int:
+        size = super().last_in(block)
+        if not size or QUOTE not in block:
+            return size
+        found = scan(np.frombuffer(block, np.uint8, size), self._dialect, last=False)
+        return int(bits.positions(found.marks & found.newlines).max(initial=-1)) + 1
+
 
 class Scan(NamedTuple):
     """A block's structure. `quotes` are those that open, close or are doubled in a quoted field.
 
-    `marks` are the separators and newlines outside such fields. The last whole record stops at
-    `end`. `unclosed` holds the position of each quote that opens a field and never closes it.
+    `marks` are the separators and newlines outside such fields. `unclosed` holds the position of
+    each quote that opens a field and never closes it.
     """
 
     quotes: Bits
     newlines: Bits
     marks: Bits
-    end: int
     unclosed: list[int]
 
 
-def scan(block: bytes, dialect: Dialect, last: bool) -> Scan:
-    """The block starts at a record, and ends with a newline."""
-    data = np.frombuffer(block, np.uint8)
-    quotes, newlines, separators = bits.find(data, QUOTE, dialect.newline, dialect.separator)
+def scan(block: Bytes, dialect: Dialect, last: bool = True) -> Scan:
+    """The block starts at a record, and ends with a newline. With `last`, a record ends there."""
+    quotes, newlines, separators = bits.find(block, QUOTE, dialect.newline, dialect.separator)
     edges, inside = newlines | separators, bits.between(quotes)
     unclosed: list[int] = []
     tab_in_quotes = dialect.separator == TAB and (separators & inside).any()
     if tab_in_quotes or not _is_regular(block, dialect, quotes, edges, inside, last):
-        real, unclosed = _one_by_one(block, dialect, last)
-        quotes &= bits.find(real.view(np.uint8), True)[0]
+        real, unclosed = _one_by_one(block.tobytes(), dialect, last)
+        quotes &= bits.of(real)
         inside = bits.between(quotes)
-    return Scan(quotes, newlines, edges & ~inside, bits.last(newlines & ~inside) + 1, unclosed)
+    return Scan(quotes, newlines, edges & ~inside, unclosed)
 
 
 def _is_regular(
-    block: bytes, dialect: Dialect, quotes: Bits, edges: Bits, inside: Bits, last: bool
+    block: Bytes, dialect: Dialect, quotes: Bits, edges: Bits, inside: Bits, last: bool
 ) -> bool:
     """Whether quotes simply alternate, a doubled one being a close and an open."""
     opens, closes, allowed = quotes & inside, quotes & ~inside, edges | quotes
@@ -64,7 +94,7 @@ def _is_regular(
     stray[0] &= ~np.uint64(1)
     trailing = bits.following(closes) & ~allowed
     if trailing.any():  # A CR is in order there, if the newline comes next.
-        returns, newlines = bits.find(np.frombuffer(block, np.uint8), CR, dialect.newline)
+        returns, newlines = bits.find(block, CR, dialect.newline)
         trailing = trailing & ~returns | bits.following(trailing) & ~newlines
     if stray.any() or trailing.any() or (last and inside[-1] >> np.uint64(63)):
         return False
@@ -77,7 +107,7 @@ def _is_regular(
     at = np.append(np.delete(at, [doubled, doubled + 1]), len(block))
     fields = at[: len(at) // 2 * 2].reshape(-1, 2)
     long = fields[fields[:, 1] - fields[:, 0] > _SUSPECT_BYTES - 2].tolist()
-    return not any(_swallows_rows(block[start + 1 : stop + 1], dialect) for start, stop in long)
+    return not any(_swallows_rows(block[a + 1 : b + 1].tobytes(), dialect) for a, b in long)
 
 
 def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> tuple[Flags, list[int]]:
@@ -88,9 +118,7 @@ def _one_by_one(block: bytes, dialect: Dialect, last: bool) -> tuple[Flags, list
     opening = re.compile(
         rb'"(?:%s|(?<=%s "))' % (start, separator) if dialect.spaced else b'"' + start
     )
-    body = re.compile(
-        rb'(?:[^"]++|"")*+(?:(?P<shut>")(?=[%s]|\r+%s)|(?P<open>\Z))' % (edge, newline)
-    )
+    body = dialect.rest_of_field
     rest_of_line = re.compile(rb'[^"%s]*+"(?<![%s]")' % (newline, edge))
     quoted, unclosed, at = np.zeros(len(block), bool), [], 0
     while found := opening.search(block, at):

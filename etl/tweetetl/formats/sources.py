@@ -41,6 +41,11 @@ class Source:
     member: str | None = None
     done: float = 0.0
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a file of its own on this machine, in which a seek costs nothing."""
+        return not (self.member or is_url(self.path))
+
     @contextmanager
     def raw(self) -> Iterator[IO[bytes]]:
         """The file as stored. A fault met while it is open is reported under its name."""
@@ -61,13 +66,17 @@ class Source:
     def blocks(self, size: int) -> Generator[bytes, None, None]:
         """The contents, decompressed."""
         with self.raw() as raw:
-            start = raw.read(8)
-            raw.seek(0)
-            codec = next((name for magic, name in _CODECS.items() if re.match(magic, start)), None)
+            codec = codec_of(raw)
             file = pa.CompressedInputStream(pa.PythonFile(raw, "r"), codec) if codec else raw
             while block := file.read(size):
                 self.done = raw.tell() / max(self.size, 1)
                 yield block
+
+
+def codec_of(file: IO[bytes]) -> str | None:
+    start = file.read(8)
+    file.seek(0)
+    return next((name for magic, name in _CODECS.items() if re.match(magic, start)), None)
 
 
 def is_url(path: str | os.PathLike[str]) -> bool:

@@ -1,0 +1,102 @@
+"""One bit for each byte of a block, 64 to a word, so that a pass over a block costs little."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Bytes, Flags, Ints, Keys
+
+Bits = Keys
+_CACHED_BYTES = 1 << 19
+_ONE, _TOP = np.uint64(1), np.uint64(63)
+_EACH_BYTE = 0x0101010101010101
+_HIGH_BITS = np.uint64(0x80 * _EACH_BYTE)
+# At 8 * byte + n: the place of that byte's set bit number n.
+_PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").ravel()
+
+
+def of(mask: Flags) -> Bits:
+    """There is always a spare zero bit at the end."""
+    found = np.zeros(len(mask) // 64 + 1, "<u8")
+    found.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
+    return found
+
+
+def find(data: Bytes, *values: int) -> list[Bits]:
+    """`of(data == value)` for each value, a cache's worth of the data at a time."""
+    found = [np.zeros(len(data) // 64 + 1, "<u8") for _ in values]
+    for start in range(0, len(data), _CACHED_BYTES):
+        for bits, value in zip(found, values, strict=True):
+            packed = np.packbits(data[start : start + _CACHED_BYTES] == value, bitorder="little")
+            bits.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed
+    return found
+
+
+def following(bits: Bits) -> Bits:
+    """The bytes just after those that are set."""
+    moved = bits << _ONE
+    moved[1:] |= bits[:-1] >> _TOP
+    return moved
+
+
+def between(bits: Bits) -> Bits:
+    """From each odd-numbered set bit up to, but not including, the next."""
+    parity = bits ^ (bits << _ONE)
+    for shift in (2, 4, 8, 16, 32):
+        parity ^= parity << np.uint64(shift)
+    parity[1:] ^= -np.bitwise_xor.accumulate(parity[:-1] >> _TOP)
+    return parity
+
+
+def is_set(bits: Bits, at: Ints) -> Flags:
+    found: Flags = (bits.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
+    return found
+
+
+def positions(bits: Bits) -> Ints:
+    """Of every set bit. Where they are few, this is several times faster than np.flatnonzero."""
+    words = np.flatnonzero(bits != 0)
+    index = Index(bits.take(words))
+    at = index.nth(np.arange(index.count))
+    found: Ints = words.take(at >> 6) << 6 | at & 63
+    return found
+
+
+class Index:
+    """Goes between the set bits' numbers and their positions, without listing them all."""
+
+    def __init__(self, bits: Bits) -> None:
+        self._bits = bits
+        self._earlier = np.zeros(len(bits) + 1, np.int64)  # The set bits before each word.
+        np.cumsum(np.bitwise_count(bits), dtype=np.int64, out=self._earlier[1:])
+        self.count = int(self._earlier[-1])
+
+    @cached_property
+    def _words(self) -> Ints:
+        """The word that holds each set bit."""
+        return np.cumsum(np.bincount(self._earlier[1:]))
+
+    def before(self, at: Ints) -> Ints:
+        """How many set bits come before each position."""
+        word = at >> 6
+        later = self._bits.take(word) >> (at & 63).view(np.uint64)
+        counts: Ints = self._earlier[1:].take(word) - np.bitwise_count(later)
+        return counts
+
+    def nth(self, numbers: Ints) -> Ints:
+        """Where the set bits with these numbers are, counting from 0."""
+        word = self._words.take(numbers)
+        bits, rank = self._bits.take(word), numbers - self._earlier.take(word)
+        # Each byte of `through` counts its word's set bits so far, so one subtraction compares
+        # all eight with the rank, and tells how many whole bytes to skip.
+        through = np.bitwise_count(bits.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
+        passed = (rank.view(np.uint64) * np.uint64(_EACH_BYTE) | _HIGH_BITS) - through & _HIGH_BITS
+        skipped = np.bitwise_count(passed).astype(np.int64) << 3
+        rank -= through.view(np.int64) << 8 >> skipped & 255
+        byte = bits.view(np.int64) >> skipped & 255
+        found: Ints = (word << 6) + skipped + _PLACES.take((byte << 3) + rank)
+        return found
+
+    def next(self, at: Ints) -> Ints:
+        """The first set bit at or after each position. There must be one."""
+        return self.nth(self.before(at))

@@ -1,0 +1,133 @@
+"""Cut a text source into blocks of whole records, looking at as little of it as will do.
+
+A block of a plain file is only a range of bytes, which the worker that parses it reads for itself.
+"""
+
+import codecs
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import IO
+
+import numpy as np
+
+from ..arrays import Bytes
+from ..errors import TweetetlError
+from .decoding import is_utf8, utf8_blocks
+from .sources import Source, codec_of
+
+BLOCK_BYTES = 8 << 20
+MAX_RECORD_BYTES = 16 << 20
+_GLIMPSE_BYTES = 1 << 16
+
+Block = Callable[[], Bytes]  # Gives UTF-8 that ends with a newline.
+
+
+class Ends:
+    """Finds where a record ends, or gives 0 if it cannot. Here, a record is a line."""
+
+    def __init__(self, newline: bytes) -> None:
+        self.newline = newline
+
+    def any_in(self, glimpse: bytes) -> int:
+        """In bytes from anywhere in a file."""
+        return glimpse.find(self.newline) + 1
+
+    def last_in(self, block: bytes) -> int:
+        """In bytes that start at a record."""
+        return block.rfind(self.newline) + 1
+
+
+class _File:
+    """What is left of a plain UTF-8 file."""
+
+    def __init__(self, source: Source, file: IO[bytes]) -> None:
+        self._source, self._file = source, file
+        self._size, self._at = file.seek(0, os.SEEK_END), 0
+        self._at = len(codecs.BOM_UTF8) if self.peek(0, 3) == codecs.BOM_UTF8 else 0
+
+    def left(self, most: int) -> int:
+        return min(self._size - self._at, most)
+
+    def peek(self, start: int, size: int) -> bytes:
+        self._file.seek(self._at + start)
+        return self._file.read(max(self.left(start + size) - start, 0))
+
+    def take(self, size: int) -> Callable[[], Bytes]:
+        self._at += size
+        self._source.done = self._at / max(self._size, 1)
+        return partial(_read, self._source, self._at - size, size)
+
+
+def _read(source: Source, start: int, size: int) -> Bytes:
+    data = np.empty(size, np.uint8)
+    with source.raw() as file:
+        file.seek(start)
+        if file.readinto(data) < size:  # type: ignore[attr-defined]
+            raise TweetetlError(f"{source.name} changed while it was being read.")
+    return data
+
+
+class _Stream:
+    """What is left of a source that is unpacked, decoded or fetched in order."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._held = chunks, bytearray()
+
+    def left(self, most: int) -> int:
+        while len(self._held) < most and (chunk := next(self._chunks, None)) is not None:
+            self._held += chunk
+        return min(len(self._held), most)
+
+    def peek(self, start: int, size: int) -> bytes:
+        stop = self.left(start + size)
+        return bytes(memoryview(self._held)[start:stop])
+
+    def take(self, size: int) -> Callable[[], Bytes]:
+        taken, self._held = self._held, self._held[size:]
+        # As an array, it reaches a worker process without being pickled.
+        return partial(np.asarray, np.frombuffer(taken, np.uint8, size))
+
+
+def record_blocks(source: Source, encoding: str, ends: Ends, skip: int = 0) -> Iterator[Block]:
+    """`skip` is how many bytes of the UTF-8 come before the first record."""
+    with ExitStack() as stack:
+        text = _open(source, encoding, stack)
+        text.take(text.left(skip))
+        while size := _next_size(source, text, ends):
+            yield partial(_ended, text.take(size), ord(ends.newline))
+
+
+def _open(source: Source, encoding: str, stack: ExitStack) -> _File | _Stream:
+    if is_utf8(encoding) and source.is_local:
+        file = stack.enter_context(source.raw())
+        if not codec_of(file):
+            return _File(source, file)
+    return _Stream(stack.enter_context(closing(utf8_blocks(source, encoding))))
+
+
+def _next_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
+    if end := ends.any_in(text.peek(BLOCK_BYTES, _GLIMPSE_BYTES)):
+        return BLOCK_BYTES + end
+    size = BLOCK_BYTES
+    while (left := text.left(size + 1)) > size:
+        block = text.peek(0, size)
+        if end := ends.last_in(block):
+            return end
+        if size >= MAX_RECORD_BYTES * (2 if ends.newline in block else 1):
+            raise too_long(source)
+        size *= 2
+    return left
+
+
+def _ended(load: Callable[[], Bytes], newline: int) -> Bytes:
+    data = load()
+    return data if data[-1] == newline else np.append(data, np.uint8(newline))
+
+
+def too_long(source: Source) -> TweetetlError:
+    return TweetetlError(
+        f"{source.name} has a record over the limit of {MAX_RECORD_BYTES >> 20} MB. "
+        "Is it a file of tweets?"
+    )
