@@ -42,9 +42,20 @@ def bytes_of(strings: pa.Array) -> tuple[Bytes, Ints]:
     return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
+def lengths(strings: pa.Array) -> Ints:
+    """In bytes; 0 for a null."""
+    found: Ints = pc.binary_length(strings).fill_null(0).to_numpy()
+    return found
+
+
 def from_bytes(data: Bytes, bounds: Ints, kind: pa.DataType | None = None) -> pa.Array:
     buffers = [None, pa.py_buffer(bounds.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(kind or pa.binary(), len(bounds) - 1, buffers)
+
+
+def windows(data: Bytes, kind: str) -> Any:
+    """Item n is the bytes from n on, read as one `kind`. The last item ends with the data."""
+    return np.ndarray(len(data) - np.dtype(kind).itemsize + 1, kind, data, strides=(1,))
 
 
 def runs(mask: Flags) -> tuple[Ints, Ints]:
@@ -138,14 +149,14 @@ def hash_strings(strings: pa.Array) -> Keys:
     data, bounds = bytes_of(strings)
     if not len(data):
         return np.zeros(len(strings), np.uint64)
-    lengths = np.diff(bounds)
-    counts = np.maximum((lengths + (_CHUNK - 1)) // _CHUNK, 1)
+    sizes = np.diff(bounds)
+    counts = np.maximum((sizes + (_CHUNK - 1)) // _CHUNK, 1)
     firsts = np.cumsum(counts) - counts
     within = (np.arange(firsts[-1] + counts[-1]) - np.repeat(firsts, counts)) * _CHUNK
-    left = np.repeat(lengths, counts) - within
+    left = np.repeat(sizes, counts) - within
     padded = np.concatenate([data, np.zeros(_CHUNK, np.uint8)])
-    windows: Any = np.ndarray(len(data) + 1, f"V{_CHUNK}", padded, strides=(1,))
-    words = windows[np.repeat(bounds[:-1], counts) + within].view(np.uint64).reshape(len(left), -1)
+    words = windows(padded, f"V{_CHUNK}")[np.repeat(bounds[:-1], counts) + within]
+    words = words.view(np.uint64).reshape(len(left), -1)
     words &= _CHUNK_MASKS.take(left, axis=0, mode="clip")
     # Without this, a change in a word's last byte would reach only the top byte of the sum.
     words ^= words >> np.uint64(29)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Bytes, Flags, Ints, Keys
+from .arrays import Bytes, Flags, Ints, Keys, windows
 
 Bits = Keys
 _CACHED_BYTES = 1 << 19
@@ -16,15 +16,15 @@ _PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable"
 
 
 def of(mask: Flags) -> Bits:
-    """There is always a spare zero bit at the end."""
-    found = np.zeros(len(mask) // 64 + 1, "<u8")
+    """There is always a spare word of zeros at the end."""
+    found = np.zeros(len(mask) // 64 + 2, "<u8")
     found.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
     return found
 
 
 def find(data: Bytes, *values: int) -> list[Bits]:
     """`of(data == value)` for each value, a cache's worth of the data at a time."""
-    found = [np.zeros(len(data) // 64 + 1, "<u8") for _ in values]
+    found = [np.zeros(len(data) // 64 + 2, "<u8") for _ in values]
     for start in range(0, len(data), _CACHED_BYTES):
         for bits, value in zip(found, values, strict=True):
             packed = np.packbits(data[start : start + _CACHED_BYTES] == value, bitorder="little")
@@ -54,11 +54,13 @@ def is_set(bits: Bits, at: Ints) -> Flags:
 
 
 def positions(bits: Bits) -> Ints:
-    """Of every set bit. Where they are few, this is several times faster than np.flatnonzero."""
+    """Of every set bit. Only the words, and then the bytes, that hold one are unpacked."""
     words = np.flatnonzero(bits != 0)
-    index = Index(bits.take(words))
-    at = index.nth(np.arange(index.count))
-    found: Ints = words.take(at >> 6) << 6 | at & 63
+    parts = bits.take(words).view(np.uint8)
+    some = np.flatnonzero(parts != 0)
+    firsts = (words.take(some >> 3) << 3 | some & 7) << 3
+    at = np.flatnonzero(np.unpackbits(parts.take(some), bitorder="little").view(bool))
+    found: Ints = firsts.take(at >> 3) | at & 7
     return found
 
 
@@ -67,9 +69,13 @@ class Index:
 
     def __init__(self, bits: Bits) -> None:
         self._bits = bits
-        self._earlier = np.zeros(len(bits) + 1, np.int64)  # The set bits before each word.
-        np.cumsum(np.bitwise_count(bits), dtype=np.int64, out=self._earlier[1:])
-        self.count = int(self._earlier[-1])
+
+    @cached_property
+    def _earlier(self) -> Ints:
+        """How many set bits come before each word, and then how many there are in all."""
+        counts = np.zeros(len(self._bits) + 1, np.int64)
+        np.cumsum(np.bitwise_count(self._bits), dtype=np.int64, out=counts[1:])
+        return counts
 
     @cached_property
     def _words(self) -> Ints:
@@ -99,4 +105,8 @@ class Index:
 
     def next(self, at: Ints) -> Ints:
         """The first set bit at or after each position. There must be one."""
-        return self.nth(self.before(at))
+        near = windows(self._bits.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
+        found: Ints = at + np.bitwise_count(~near & near - 1)
+        if len(far := np.flatnonzero(near == 0)):
+            found[far] = self.nth(self.before(at.take(far)))
+        return found

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .arrays import Flags, Ints
 
@@ -67,11 +69,14 @@ def public(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def select(rows: pa.RecordBatch, mask: Flags) -> pa.RecordBatch:
-    """Arrow's filter copies long runs quickly, and its take copies scattered rows quickly."""
-    count = np.count_nonzero(mask)
-    if count == len(rows):
+    """Where very few rows go, it is quicker to join the stretches between them."""
+    gone = len(rows) - np.count_nonzero(mask)
+    if not gone:
         return rows
-    return rows.filter(mask) if count > 0.8 * len(rows) else rows.take(np.flatnonzero(mask))
+    if gone * 200 > len(rows):
+        return pc.take(rows, np.flatnonzero(mask), boundscheck=False)
+    holes = [-1, *np.flatnonzero(~mask).tolist(), len(rows)]
+    return pa.concat_batches([rows[hole + 1 : stop] for hole, stop in pairwise(holes)])
 
 
 class Dropped(NamedTuple):

@@ -17,8 +17,10 @@ from ..errors import TweetetlError
 from .decoding import is_utf8, utf8_blocks
 from .sources import Source, codec_of
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 16 << 20
+_BLOCK_LINES = 36_000
+_LEAST_BYTES, _LEAST_BLOCKS = 4 << 20, 8
 _GLIMPSE_BYTES = 1 << 16
 
 Block = Callable[[], Bytes]  # Gives UTF-8 that ends with a newline.
@@ -95,7 +97,8 @@ def record_blocks(source: Source, encoding: str, ends: Ends, skip: int = 0) -> I
     with ExitStack() as stack:
         text = _open(source, encoding, stack)
         text.take(text.left(skip))
-        while size := _next_size(source, text, ends):
+        aim = _aim(source, text, ends)
+        while size := _next_size(source, text, ends, aim):
             yield partial(_ended, text.take(size), ord(ends.newline))
 
 
@@ -107,17 +110,28 @@ def _open(source: Source, encoding: str, stack: ExitStack) -> _File | _Stream:
     return _Stream(stack.enter_context(closing(utf8_blocks(source, encoding))))
 
 
-def _next_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
-    if end := ends.any_in(text.peek(BLOCK_BYTES, _GLIMPSE_BYTES)):
-        return BLOCK_BYTES + end
-    size = BLOCK_BYTES
+def _aim(source: Source, text: _File | _Stream, ends: Ends) -> int:
+    """Each block has a fixed cost, but memory grows with its rows, and every core needs a few."""
+    if source.size <= _LEAST_BYTES:
+        return min(BLOCK_BYTES, _LEAST_BYTES)
+    line = _GLIMPSE_BYTES // (text.peek(0, _GLIMPSE_BYTES).count(ends.newline) + 1)
+    return min(
+        BLOCK_BYTES, max(_LEAST_BYTES, min(line * _BLOCK_LINES, source.size // _LEAST_BLOCKS))
+    )
+
+
+def _next_size(source: Source, text: _File | _Stream, ends: Ends, size: int) -> int:
+    """About `size`, or else all that is left."""
+    if end := ends.any_in(text.peek(size, _GLIMPSE_BYTES)):
+        return size + end
     while (left := text.left(size + 1)) > size:
         block = text.peek(0, size)
         if end := ends.last_in(block):
             return end
-        if size >= MAX_RECORD_BYTES * (2 if ends.newline in block else 1):
+        limit = MAX_RECORD_BYTES * (2 if ends.newline in block else 1)  # A quote may be open.
+        if size >= limit:
             raise too_long(source)
-        size *= 2
+        size = min(2 * size, limit)
     return left
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .. import bits
-from ..arrays import Bytes, Ints, cut
+from ..arrays import Bytes, Ints, bytes_of, cut
 from ..bits import Bits, Index
 from .blocks import Block, record_blocks
 from .columns import CERTAIN_HEADER, Aliases, distinct, header_row
 from .decoding import newline_of
 from .escapes import unescaper
-from .quoting import CR, SPACE, Dialect, RecordEnds, scan
+from .quoting import CR, QUOTE, SPACE, Dialect, RecordEnds, scan
 from .sources import Source
 from .tables import Piece, Reject, Table, Work, raw_text
 
@@ -137,33 +137,40 @@ class _Fields:
     ) -> None:
         self._table, self._data, self._marks, self._quotes = table, data, marks, quotes
         self._starts, self._lasts = starts, lasts
+        self._latest: tuple[int, Ints | None, Ints] = (-2, None, starts)  # Column, rows and stops.
 
-    @cached_property
-    def _quote_index(self) -> Index:
-        return Index(self._quotes)
+    def _spans(self, at: int, rows: Ints | None) -> tuple[Ints, Ints]:
+        every = slice(None) if rows is None else rows
+        if not at:
+            starts = self._starts[every]
+        elif (
+            self._latest[0] == at - 1 and self._latest[1] is rows
+        ):  # As longitude follows latitude.
+            starts = self._latest[2] + 1
+        else:
+            starts = self._marks.nth(self._lasts[every] - (len(self._table.names) - at)) + 1
+        self._latest = at, rows, self._marks.next(starts)
+        return starts, self._latest[2]
 
     def column(self, name: str, rows: Ints | None) -> pa.Array:
         """Without its quotes. An empty field is null, unless it is quoted."""
         table, data = self._table, self._data
         at, width = table.names.index(name), len(table.names)
-        ends = (self._lasts if rows is None else self._lasts.take(rows)) - (width - 1 - at)
-        stops = self._marks.nth(ends)
-        if at:
-            starts = self._marks.nth(ends - 1) + 1
-        else:
-            starts = self._starts if rows is None else self._starts.take(rows)
+        starts, stops = self._spans(at, rows)
         if at == width - 1:
             for _ in range(2):  # Python's csv module, misused on Windows, ends lines with CR CR LF.
                 stops = stops - ((data.take(stops - 1) == CR) & (stops > starts))
         if at and table.dialect.spaced:
             starts = starts + ((data.take(starts) == SPACE) & (stops > starts))
-        quoted = bits.is_set(self._quotes, starts)
         empty = stops == starts
-        if not quoted.any():
+        # This look also brings the fields into the cache together, which halves the cost of a cut.
+        if not (data.take(starts) == QUOTE).any():
             return table.unescape(name, cut(data, starts, stops, empty))
+        quoted = bits.is_set(self._quotes, starts)
         values = cut(data, starts + quoted, stops - quoted, empty)
-        before, some = self._quote_index.before, np.flatnonzero(quoted)
-        doubled = some[before(stops.take(some)) - before(starts.take(some)) > 2]
+        inner, bounds = bytes_of(values)
+        doubled = np.unique(np.searchsorted(bounds, np.flatnonzero(inner == QUOTE), "right") - 1)
+        doubled = doubled[quoted[doubled]]
         if len(doubled):
             order = np.arange(len(values))
             order[doubled] = len(values) + np.arange(len(doubled))

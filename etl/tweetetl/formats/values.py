@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, Ints, bytes_of, flags, floats, map_distinct
+from ..arrays import Flags, Floats, Ints, bytes_of, flags, floats, lengths, map_distinct
 from ..errors import TweetetlError
 from ..records import STRING, WORDS
 
@@ -28,6 +28,8 @@ def decoded(column: pa.Array) -> tuple[pa.Array, Flags | None]:
         return column.cast(STRING), None
     if not (pa.types.is_binary(kind) or pa.types.is_large_binary(kind)):
         return column, None
+    if kind == pa.binary() and bytes_of(column)[0].max(initial=0) < 0x80:
+        return column.view(STRING), None
     try:
         return column.cast(STRING), None
     except pa.ArrowInvalid:
@@ -55,8 +57,8 @@ def texts(column: pa.Array) -> pa.Array:
 def labels(column: pa.Array) -> pa.Array:
     """Trimmed, and null where blank. "NA" and "nan" are somebody's name."""
     trimmed = pc.ascii_trim_whitespace(texts(column))
-    blank = pc.equal(trimmed, "")
-    return pc.if_else(blank, None, trimmed) if blank.true_count else trimmed
+    blank = lengths(trimmed) == 0
+    return pc.if_else(blank, None, trimmed) if blank.sum() > trimmed.null_count else trimmed
 
 
 def codes(column: pa.Array) -> pa.Array:
@@ -86,7 +88,7 @@ def ids(column: pa.Array, urls: Callable[[Ints], pa.Array]) -> tuple[pa.Array, F
         found = pc.replace_substring_regex(found, r"^(?:'|=\")?(\d+)(?:\"|[.,]0)?$", r"\1")
         rounded = flags(pc.match_substring_regex(found, _ROUNDED))
     # A spreadsheet keeps 15 digits. A true id may end in zeros too, so only its URL can tell.
-    padded = flags(pc.ends_with(found, "000")) & (np.diff(bytes_of(found)[1]) > 17)
+    padded = flags(pc.ends_with(found, "000")) & (lengths(found) > 17)
     suspects = rounded | padded
     if not suspects.any():
         return found, rounded

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow.compute as pc
-
-from ..arrays import flags
+from ..arrays import lengths
 from ..records import Batch
 from .language import Languages
 from .text import clean_texts
@@ -26,4 +24,4 @@ class Clean:
             batch = self.languages(batch)
         text, hashtags, mentions = clean_texts(batch.rows["text"], self.stopwords)
         batch = batch.assign(clean_text=text, hashtags=hashtags, mentions=mentions)
-        return batch if self.keep_all else batch.drop(empty_text=flags(pc.equal(text, "")))
+        return batch if self.keep_all else batch.drop(empty_text=lengths(text) == 0)

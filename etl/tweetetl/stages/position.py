@@ -18,7 +18,8 @@ def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
     """Masks by drop reason."""
     lat, lon = points(rows)
     missing = np.isnan(lat) | np.isnan(lon)
-    place = flags(pc.equal(rows["geo_source"], "place"))
+    place, asked = np.zeros(len(rows), bool), np.flatnonzero(missing | points_only)
+    place[asked] = flags(pc.equal(rows["geo_source"].take(asked), "place"))
     return {
         "place_too_coarse": place & missing,
         "no_coordinates": missing,

@@ -24,6 +24,7 @@ from .base import Quota
 from .text import prose
 
 _TEMPLATE_WORDS = 4
+_SLOT_BITS = 22
 
 
 def tweet_keys(rows: pa.RecordBatch) -> Keys:
@@ -80,6 +81,7 @@ class Seen:
     def __init__(self, quota: Quota) -> None:
         self._quota = quota
         self._runs: list[Keys] = []
+        self._taken = np.zeros(1 << _SLOT_BITS, bool)  # A key in a free slot needs no search.
         self._input, self._from_input = -1, [np.empty(0, np.uint64)]
 
     def over(self, keys: Keys, inputs: Ints) -> Flags:
@@ -99,7 +101,8 @@ class Seen:
         return over
 
     def _earlier(self, keys: Keys) -> Ints:
-        order = np.argsort(keys)  # Searching in order is several times faster.
+        order = np.flatnonzero(self._taken.take(_slots(keys)))
+        order = order[np.argsort(keys[order])]  # Searching in order is several times faster.
         ordered, earlier = keys[order], np.zeros(len(keys), np.int64)
         for run in self._runs:
             at = np.searchsorted(run, ordered)
@@ -109,11 +112,16 @@ class Seen:
 
     def _add(self, keys: Keys) -> None:
         run = np.sort(keys[keys != 0])
+        self._taken[_slots(run)] = True
         while self._runs and len(self._runs[-1]) < 4 * len(run):
             run = np.concatenate([self._runs.pop(), run])
             run.sort(kind="stable")  # Merges the two sorted halves in linear time.
         if len(run):
             self._runs.append(run)
+
+
+def _slots(keys: Keys) -> Ints:
+    return (keys >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
 
 
 def _repeats(keys: Keys) -> Ints:

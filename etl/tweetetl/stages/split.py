@@ -17,10 +17,10 @@ from ..arrays import (
     Ints,
     Keys,
     among,
-    bytes_of,
     combine,
     flags,
     hash_strings,
+    lengths,
     scramble,
     whole,
 )
@@ -51,7 +51,10 @@ class Plan:
     fingerprint: str
 
     def is_test(self, rows: pa.RecordBatch) -> Flags:
-        return among(rows[GROUP].to_numpy(), self.test_groups)
+        groups = rows[GROUP].to_numpy()
+        if self.test_groups[-1:].sum() < 1 << _BUCKET_BITS:  # A table is quicker than a search.
+            return np.isin(groups, self.test_groups, kind="table")
+        return among(groups, self.test_groups)
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,7 @@ class Split:
     def census(self, rows: pa.RecordBatch) -> Census:
         groups = rows[GROUP].to_numpy()
         links = np.stack([groups, text_keys(rows)], 1) if self._linked else np.empty((0, 2), "u8")
-        lengths = np.diff(bytes_of(rows["text"].fill_null(""))[1]).astype(np.uint64)
-        checksum = int(combine(groups, lengths).sum())
+        checksum = int(combine(groups, lengths(rows["text"]).astype(np.uint64)).sum())
         return Census(*np.unique(groups, return_counts=True), links[links[:, 1] != 0], checksum)
 
     def plan(self, censuses: Sequence[Census]) -> Plan:

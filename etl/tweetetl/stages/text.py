@@ -8,7 +8,8 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from unidecode import unidecode
 
+from .. import bits
 from ..arrays import (
     Bytes,
     Flags,
@@ -29,14 +31,15 @@ from ..arrays import (
     rewrite,
     runs,
 )
+from ..bits import Bits, Index
 from ..records import STRING
 from .wordset import WordSet
 
 ROW = 0xFF  # Never part of UTF-8.
 SPACE, HASH, AT, APOSTROPHE = b" #@'"
 
-_ENTITY = re.compile(rb"&(?:[a-zA-Z][a-zA-Z0-9]+|#\d+|#[xX][0-9a-fA-F]+);")
-_LONGEST_ENTITY = 33
+_ENTITY = re.compile(rb"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#\d{1,30}|#[xX][0-9a-fA-F]{1,29});")
+_WIDTHS = np.repeat([1, 2, 3, 4], [0xC0, 32, 16, 16])  # Of a character, by its first byte.
 _APOSTROPHES = "’‘ʼ´＇"
 _JOINERS = "\u200c\u200d\u05be\u05f3\u05f4\u0f0b"  # Punctuation that is inside a word.
 _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
@@ -44,9 +47,10 @@ _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
 # Endings that are not also words, so that "see you.there" and "got it.so" keep their words.
 _ENDINGS = "com|org|net|edu|gov|info|biz|uk|co|io|tv|fm|ly|eu|jp|de|fr|nl|au|nz|ca"
 _LETTERS = r"\x{c0}-\x{52f}"
-_HOST = rf"[a-z0-9{_LETTERS}][\w.\-{_LETTERS}]*"
-_PATH = rf"[!-~{_LETTERS}]*"
-_SHORT_LINK = "https://t.co/"
+# These name both cases, since folding the case of so many letters takes longer than the matching.
+_HOST = rf"(?-i:[a-zA-Z0-9{_LETTERS}][\w.\-{_LETTERS}]*)"
+_PATH = rf"(?-i:[!-~{_LETTERS}]*)"
+_SHORT_LINK, _SHORT_LINK_SIGNS = "https://t.co/", 5
 _LINK = "(?i)" + "|".join(
     [
         r"https?://t\.co/[a-z0-9]*(?:\?[!-~]*)?",
@@ -76,19 +80,22 @@ def clean_texts(texts: pa.Array, stopwords: WordSet | None = None) -> Cleaned:
     """Cleaned texts, with the hashtags and mentions as they were written. Null is as empty."""
     data = _without_links(texts)
     hashtags, mentions = _tags(data)
-    rows = np.flatnonzero(data == ROW)
+    rows = _rows(data)
     lists = [_per_row(cut(data, *tags), tags.starts, rows) for tags in (hashtags, mentions)]
-    data = _rewrite_characters(_without_mentions(data, mentions, rows), _ascii)
-    return Cleaned(_words(data, stopwords), *lists)
+    return Cleaned(_words(_without_mentions(data, mentions, rows), stopwords), *lists)
 
 
 def prose(texts: pa.Array, keep_mentions: bool = False) -> pa.Array:
     """Texts without links, mentions and emoji, but still in their own letters."""
     data = _without_links(texts)
-    rows = np.flatnonzero(data == ROW)
+    rows = _rows(data)
     if not keep_mentions:
         data = _without_mentions(data, _tags(data)[1], rows)
     return cut(data, rows[:-1] + 1, rows[1:]).view(STRING)
+
+
+def _rows(data: Bytes) -> Ints:
+    return bits.positions(bits.of(data == ROW))
 
 
 def _without_links(texts: pa.Array) -> Bytes:
@@ -96,46 +103,53 @@ def _without_links(texts: pa.Array) -> Bytes:
     edge = pa.scalar(bytes([ROW]))
     ended = pc.binary_join_element_wise(texts.fill_null("").view(pa.binary()), b"", edge)
     data = np.concatenate([np.full(1, ROW, np.uint8), bytes_of(ended)[0]])
-    data = _rewrite_characters(_unescape(_unescape(data)), _letter)  # Exports escape twice.
-    after = data[1:]
-    hints = (data[:-1] == ord(".")) & _is_word(after) | (data[:-1] == ord(":")) & (
-        after == ord("/")
-    )
-    starts, stops = runs((data > SPACE) & (data != ROW))
-    hinted = np.searchsorted(stops, np.flatnonzero(hints))
-    hinted = hinted[np.diff(hinted, prepend=-1) > 0]
-    return rewrite(data, starts[hinted], stops[hinted], _unlink)
+    data = _rewrite_tokens(data, bits.of(data == ord("&")), _unescape)
+    data = _rewrite_characters(data, _letter)
+    return _rewrite_tokens(data, _link_hints(data), _unlink)
+
+
+def _link_hints(data: Bytes) -> Bits:
+    """Every link has ":/", "w." before a word, or a dot before two letters."""
+    dot, colon, slash = bits.find(data, *b".:/")
+    letter, w = bits.of(_is_letter(data) | _is_wide(data)), bits.of(data | 32 == ord("w"))
+    after = bits.following
+    return after(colon) & slash | after(w) & dot | after(after(dot) & letter) & letter
 
 
 def _unlink(tokens: pa.Array) -> pa.Array:
     # Nearly every link is a bare t.co one, and the pattern is slow to say so.
-    code = pc.ascii_is_alnum(pc.binary_replace_slice(tokens, 0, len(_SHORT_LINK), "").view(STRING))
-    others = pc.if_else(pc.and_(pc.starts_with(tokens, _SHORT_LINK), code), None, tokens)
+    data, bounds = bytes_of(tokens)
+    signs = np.diff(Index(bits.of(~_is_alphanumeric(data))).before(bounds.astype(np.int64)))
+    bare = flags(pc.starts_with(tokens, _SHORT_LINK)) & (signs == _SHORT_LINK_SIGNS)
+    bare &= np.diff(bounds) > len(_SHORT_LINK)
+    others = tokens.take(pa.array(np.arange(len(bare)), mask=bare))
     return pc.replace_substring_regex(others.view(STRING), _LINK, " ").view(pa.binary())
 
 
-def _unescape(data: Bytes) -> Bytes:
-    starts = np.flatnonzero(data == ord("&"))
-    ends = np.append(np.flatnonzero(data == ord(";")), len(data) + _LONGEST_ENTITY)
-    stops = ends[np.searchsorted(ends, starts)] + 1
-    near = (stops - starts <= _LONGEST_ENTITY) & (stops <= np.append(starts[1:], len(data)))
-    return rewrite(
-        data, starts[near], stops[near], lambda spans: map_distinct(spans, _entity, pa.binary())
-    )
+def _rewrite_tokens(data: Bytes, hints: Bits, change: Callable[[pa.Array], pa.Array]) -> Bytes:
+    """Each run of bytes between spaces that holds a hint."""
+    gaps = Index(bits.of((data <= SPACE) | (data == ROW)))
+    tokens = gaps.before(bits.positions(hints))
+    starts = gaps.nth(tokens[np.diff(tokens, prepend=-1) > 0] - 1) + 1
+    return rewrite(data, starts, gaps.next(starts), change)
 
 
-def _entity(span: bytes) -> bytes:
-    if not _ENTITY.fullmatch(span):
-        return span
-    decoded = html.unescape(span.decode())
+def _unescape(tokens: pa.Array) -> pa.Array:
+    """Twice, as exports escape twice."""
+    once = partial(_ENTITY.sub, _entity)
+    return map_distinct(tokens, lambda token: once(once(token)), pa.binary())
+
+
+def _entity(found: re.Match[bytes]) -> bytes:
+    decoded = html.unescape(found[0].decode())
     # html.unescape would read "&region;" as "®ion;".
-    return span if len(decoded) > 2 else decoded.encode()
+    return found[0] if len(decoded) > 2 else decoded.encode()
 
 
-def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes]) -> Bytes:
-    starts = np.flatnonzero((data >= 0xC0) & (data != ROW))
-    first = data[starts]
-    stops = starts + 2 + (first >= 0xE0) + (first >= 0xF0)
+def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: int) -> Bytes:
+    """Those beyond ASCII, and any others that are named."""
+    starts = bits.positions(reduce(or_, bits.find(data, *also), bits.of(data + 1 > 0xC0)))
+    stops = starts + _WIDTHS.take(data.take(starts))
     return rewrite(data, starts, stops, lambda found: map_distinct(found, change, pa.binary()))
 
 
@@ -175,16 +189,20 @@ def _is_alphanumeric(data: Bytes) -> Flags:
     return _is_letter(data) | _is_digit(data)
 
 
+def _is_wide(data: Bytes) -> Flags:
+    """Part of a character beyond ASCII. ROW is not."""
+    return data.view(np.int8) < -1
+
+
 def _is_word(data: Bytes) -> Flags:
-    word: Flags = _is_alphanumeric(data) | (data == ord("_")) | (data >= 0x80) & (data != ROW)
+    word: Flags = _is_alphanumeric(data) | (data == ord("_")) | _is_wide(data)
     return word
 
 
-def _after(data: Bytes, sign: int, inside: Flags) -> _Tags:
-    """The runs of `inside` that follow the sign."""
-    starts = np.flatnonzero((data[:-1] == sign) & inside[1:]) + 1
-    stops = np.flatnonzero(inside[:-1] > inside[1:]) + 1 if len(starts) else starts
-    return _Tags(starts, stops[np.searchsorted(stops, starts)])
+def _after(signs: Bits, inside: Bits) -> _Tags:
+    """The runs of `inside` that follow a sign."""
+    starts = bits.positions(bits.following(signs) & inside)
+    return _Tags(starts, Index(~inside).next(starts))
 
 
 def _stands_alone(data: Bytes, tags: _Tags) -> Flags:
@@ -203,14 +221,14 @@ def _is_rt(data: Bytes, at: Ints) -> Flags:
 
 
 def _tags(data: Bytes) -> tuple[_Tags, _Tags]:
-    word = _is_word(data)
-    hashes = _after(data, HASH, word)
+    word, (hash_signs, at_signs) = bits.of(_is_word(data)), bits.find(data, HASH, AT)
+    hashes = _after(hash_signs, word)
     hashtag = _stands_alone(data, hashes)
     odd = np.flatnonzero(~_is_letter(data[hashes.starts]))  # "#1" is not a tag, and "#1st" is.
     names = cut(data, hashes.starts[odd], hashes.stops[odd]).view(STRING)
     hashtag[odd] &= ~flags(pc.match_substring_regex(names, r"^[\p{Nd}_]+$"))
 
-    ats = _after(data, AT, word & (data < 0x80))
+    ats = _after(at_signs, word & bits.of(data < 0x80))
     accented = (data[ats.stops] >= 0xC3) & (data[ats.stops] <= 0xCD)  # A name, not a handle.
     mention = (_stands_alone(data, ats) | _is_rt(data, ats.starts - 3)) & ~accented
     mention &= (data[ats.starts] != ord("_")) | (ats.stops - ats.starts > 1)  # The face "@_@".
@@ -238,14 +256,14 @@ def _per_row(values: pa.Array, starts: Ints, rows: Ints) -> pa.Array:
 
 
 def _words(data: Bytes, stopwords: WordSet | None) -> pa.Array:
-    data = data[(data != APOSTROPHE) & (data != ord("`"))]
+    data = _rewrite_characters(data, _ascii, *b"'`")
     inside = _is_alphanumeric(data)
     starts, stops = runs(inside)
     spaced = data * inside | np.uint8(SPACE)  # Lower-cases letters too, and leaves digits alone.
     if stopwords:
         kept = np.flatnonzero(~stopwords.holds(spaced, starts, stops))
         starts, stops = starts.take(kept), stops.take(kept)
-    bounds = np.searchsorted(starts, np.flatnonzero(data == ROW))
+    bounds = np.searchsorted(starts, _rows(data))
     stops = stops + 1  # Every word takes the space after it, except the last of its text.
     stops[bounds[1:][np.diff(bounds) > 0] - 1] -= 1
     joined, offsets = bytes_of(cut(spaced, starts, stops))

@@ -1,12 +1,10 @@
 """Test spans of bytes against a set of words, without building a string for each."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import GOLDEN, Bytes, Flags, Ints, Keys, bytes_of, cut, flags
+from ..arrays import GOLDEN, Bytes, Flags, Ints, Keys, bytes_of, cut, flags, windows
 
 _SLOT_BITS = 16
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
@@ -15,8 +13,7 @@ _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 def _prefixes(data: Bytes, starts: Ints, stops: Ints) -> tuple[Keys, Ints]:
     """Each span's first eight bytes as a number, and its slot in a table."""
     padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    windows: Any = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-    keys = windows[starts] & _MASKS.take(stops - starts, mode="clip")
+    keys = windows(padded, "<u8")[starts] & _MASKS.take(stops - starts, mode="clip")
     return keys, (keys * GOLDEN >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
 
 
