@@ -7,7 +7,7 @@ import sys
 
 from ..runners import forks
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENAS = -1, -3, -8  # From malloc.h.
 
 
 class _NoPandas:
@@ -36,6 +36,7 @@ def _avoid_page_faults() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
     libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
+    libc.mallopt(_ARENAS, 1)  # So that a new thread reuses what the first has freed.
 
 
 def tune() -> None:

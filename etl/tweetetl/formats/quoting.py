@@ -43,7 +43,7 @@ class RecordEnds(Ends):
         self._dialect = dialect
 
     def any_in(self, glimpse: bytes) -> int:
-        """No field can be open at a newline, if the next lone quote is not one that could shut it."""
+        """No field is open at a newline if the next lone quote is not one that could shut it."""
         lines, at = glimpse[: super().last_in(glimpse)], 0
         while at := lines.find(self.newline, at) + 1:
             if not (field := self._dialect.rest_of_field.match(lines, at)):

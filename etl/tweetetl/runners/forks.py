@@ -10,12 +10,13 @@ import os
 import pickle
 import select
 import signal
+import socket
 import sys
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NoReturn, TypeVar
 
 from ..errors import TweetetlError
@@ -68,63 +69,77 @@ class _Letter:
         return pickle.loads(body, buffers=map(bytes, views) if copy else views)
 
 
+def _outcome(work: Callable[[], Any]) -> tuple[Any, Exception | None]:
+    try:
+        return work(), None
+    except Exception as error:
+        return None, error
+
+
 class Forks(ExitStack):
+    """This process is one of the `size` workers: rather than wait, it takes from the queue too."""
+
     def __init__(self, size: int, shared: Sequence[object], queues: int) -> None:
         """`queues` is how many calls of `ordered` may be under way at once."""
         super().__init__()
-        self.size, self._active = size, 0
+        self._depth, self._active = 2 * size, 0
         _known.update({id(one): one for one in shared})
         self.callback(_known.clear)
         self._by_number = {type(one): lambda one: (_recall, (id(one),)) for one in shared}
-        self._slots = [(_Letter(self), _Letter(self)) for _ in range(queues * (size + 2))]
-        self._free, self._done = list(range(len(self._slots))), set[int]()
-        queue, sender = os.pipe()
-        self._queue = self.enter_context(os.fdopen(sender, "wb", 0))
+        self._slots = [(_Letter(self), _Letter(self)) for _ in range(queues * (self._depth + 1))]
+        self._free = list(range(len(self._slots)))
+        self._done: dict[int, tuple[Any, Exception | None]] = {}
+        self._sender, self._queue = map(self.enter_context, socket.socketpair())
         self._replies: list[int] = []
         # Python discards what a handler raises while it runs its own hooks around a fork.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
-            for _ in range(size):
-                self._start(queue)
+            for _ in range(size - 1):
+                self._start()
         finally:
-            os.close(queue)
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
-    def _start(self, queue: int) -> None:
+    def _start(self) -> None:
         replies, reply = os.pipe()
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             child = os.fork()  # The only other threads are Arrow's, which it restarts.
         if not child:
-            self._serve(queue, reply)
+            self._serve(reply)
         os.close(reply)
         self._replies.append(replies)
         self.callback(os.close, replies)
         self.callback(os.waitpid, child, 0)
         self.callback(os.kill, child, signal.SIGKILL)
 
-    def _serve(self, queue: int, reply: int) -> NoReturn:
+    def _serve(self, reply: int) -> NoReturn:
         """Deaf to Ctrl-C. Ends when the queue closes, as it does however the parent ends."""
         try:
-            self._queue.close()
-            while message := os.read(queue, 1):
+            self._sender.close()
+            while message := self._queue.recv(1):
                 work, answer = self._slots[message[0]]
-                try:
-                    answer.write((work.read(copy=False)(), None), self._by_number)
-                except Exception as error:
-                    answer.write((None, error), self._by_number)
+                answer.write(_outcome(work.read(copy=False)), self._by_number)
                 os.write(reply, message)
         finally:
             os._exit(0)
 
+    def _advance(self) -> None:
+        """Collect what the others have finished, or else do a piece of work, or else wait."""
+        ready = select.select([*self._replies, self._queue], [], [])[0]
+        if ready == [self._queue]:
+            with suppress(BlockingIOError):  # Another worker got there first.
+                slot = self._queue.recv(1, socket.MSG_DONTWAIT)[0]
+                # A copy, as the result may keep parts of the work after the slot is used again.
+                self._done[slot] = _outcome(self._slots[slot][0].read(copy=True))
+        for replies in set(ready) - {self._queue}:
+            if not (finished := os.read(replies, 256)):
+                raise TweetetlError("A worker process died. Is the machine out of memory?")
+            self._done |= {slot: self._slots[slot][1].read(copy=True) for slot in finished}
+
     def _result(self, slot: int) -> Any:
         while slot not in self._done:
-            for replies in select.select(self._replies, [], [])[0]:
-                if not (finished := os.read(replies, 256)):
-                    raise TweetetlError("A worker process died. Is the machine out of memory?")
-                self._done.update(finished)
-        self._done.remove(slot)
+            self._advance()
         self._free.append(slot)
-        result, error = self._slots[slot][1].read(copy=True)
+        result, error = self._done.pop(slot)
         if error:
             raise error
         return result
@@ -136,11 +151,11 @@ class Forks(ExitStack):
             flying.append(slot := self._free.pop())
             self._slots[slot][0].write(work, self._by_number)
             del work
-            self._queue.write(bytes([slot]))
-            if len(flying) > self.size + 1:
+            self._sender.send(bytes([slot]))
+            if len(flying) > self._depth:
                 yield self._result(flying.popleft())
         while flying:
             yield self._result(flying.popleft())
         self._active -= 1
         if not self._active:
-            self._queue.close()  # The workers give back their memory before the job's last pass.
+            self._sender.close()  # The workers give back their memory before the job's last pass.
