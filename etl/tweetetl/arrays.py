@@ -15,6 +15,7 @@ Ints = NDArray[np.integer[Any]]
 Keys = NDArray[np.uint64]
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_PREFIX_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _CHUNK = 32
 _CHUNK_MASKS = (np.tri(_CHUNK + 1, _CHUNK, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
 
@@ -44,8 +45,8 @@ def bytes_of(strings: pa.Array) -> tuple[Bytes, Ints]:
 
 def lengths(strings: pa.Array) -> Ints:
     """In bytes; 0 for a null."""
-    found: Ints = pc.binary_length(strings).fill_null(0).to_numpy()
-    return found
+    bounds = bytes_of(strings.fill_null("") if strings.null_count else strings)[1]
+    return bounds[1:] - bounds[:-1]
 
 
 def from_bytes(data: Bytes, bounds: Ints, kind: pa.DataType | None = None) -> pa.Array:
@@ -78,18 +79,21 @@ def cut(data: Bytes, starts: Ints, stops: Ints, missing: Flags | None = None) ->
     return pc.take(_pieces(data, starts, stops), pa.array(spans, mask=mask), boundscheck=False)
 
 
-def rewrite(
-    data: Bytes, starts: Ints, stops: Ints, change: Callable[[pa.Array], pa.Array]
-) -> Bytes:
-    """The data with ordered, disjoint spans replaced by what `change` makes of them."""
-    count = len(starts)
-    if not count:
+def splice(data: Bytes, starts: Ints, stops: Ints, values: pa.Array, which: Ints) -> Bytes:
+    """The data with ordered, disjoint spans replaced: span n by `values[which[n]]`."""
+    if not len(starts):
         return data
     pieces = _pieces(data, starts, stops)
-    order = np.arange(2 * count + 1, dtype=np.int32)
-    changed = change(pieces.take(order[1::2]))
-    order[1::2] = np.arange(2 * count + 1, 3 * count + 1)
-    return bytes_of(pa.concat_arrays([pieces, changed]).take(order))[0]
+    order = np.arange(len(pieces), dtype=np.int32)
+    order[1::2] = which + len(pieces)
+    return bytes_of(pc.take(pa.concat_arrays([pieces, values]), order, boundscheck=False))[0]
+
+
+def prefixes(data: Bytes, starts: Ints, stops: Ints) -> Keys:
+    """Each span's first eight bytes, as a little-endian number."""
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    keys: Keys = windows(padded, "<u8")[starts] & _PREFIX_MASKS.take(stops - starts, mode="clip")
+    return keys
 
 
 def map_distinct(values: pa.Array, change: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:

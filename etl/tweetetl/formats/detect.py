@@ -43,7 +43,8 @@ def open_table(
         head = next(blocks)
     if not head.strip() and len(start) < HEAD_BYTES:
         raise EmptyInput(source.name)
-    if head.count(0) * 100 > len(head) > 100 or head.count(0) * 4 > len(head):
+    nulls = 0 in head and head.count(0)
+    if nulls * 100 > len(head) > 100 or nulls * 4 > len(head):
         raise TweetetlError(f"{source.name} is not CSV, JSON, Parquet, a workbook or text.")
     if _JSON.match(head):  # The last form is a capture that began in the middle of a line.
         from .twitter import open_json

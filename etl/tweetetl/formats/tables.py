@@ -40,6 +40,22 @@ class Piece:
     def of(cls, rows: pa.RecordBatch) -> "Piece":
         return cls(taking(rows.column), np.arange(1, len(rows) + 1), len(rows))
 
+    @classmethod
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
+        if len(pieces) == 1:
+            return pieces[0]
+        full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
+        return cls(
+            taking(lambda name: pa.concat_arrays([piece.column(name, None) for piece in full])),
+            np.concatenate([piece.lines for piece in full]),
+            sum(piece.extent for piece in pieces),
+            [reject for piece in pieces for reject in piece.rejects],
+        )
+
+    def moved(self, lines: int) -> "Piece":
+        rejects = [reject._replace(line=reject.line + lines) for reject in self.rejects]
+        return Piece(self.column, self.lines + lines, self.extent, rejects)
+
 
 def taking(column: Callable[[str], pa.Array]) -> Callable[[str, Ints | None], pa.Array]:
     """For a reader that can build only whole columns."""

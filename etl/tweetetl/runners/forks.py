@@ -124,13 +124,14 @@ class Forks(ExitStack):
 
     def _advance(self) -> None:
         """Collect what the others have finished, or else do a piece of work, or else wait."""
-        ready = select.select([*self._replies, self._queue], [], [])[0]
-        if ready == [self._queue]:
+        queue = self._queue.fileno()
+        ready = select.select([*self._replies, queue], [], [])[0]
+        if ready == [queue]:
             with suppress(BlockingIOError):  # Another worker got there first.
                 slot = self._queue.recv(1, socket.MSG_DONTWAIT)[0]
                 # A copy, as the result may keep parts of the work after the slot is used again.
                 self._done[slot] = _outcome(self._slots[slot][0].read(copy=True))
-        for replies in set(ready) - {self._queue}:
+        for replies in set(ready) - {queue}:
             if not (finished := os.read(replies, 256)):
                 raise TweetetlError("A worker process died. Is the machine out of memory?")
             self._done |= {slot: self._slots[slot][1].read(copy=True) for slot in finished}

@@ -47,7 +47,9 @@ class Job(ExitStack):
         with ExitStack() as opening:
             self.inputs = open_inputs(data, needed, reading, more or {}, opening, self._skipped)
             self.push(opening.pop_all())
-        self.steps = [SAME_TWEET, *steps] if len(self.inputs) > 1 else list(steps)
+        self.steps = list(steps)
+        if len(self.inputs) > 1:  # After geocoding, whose drops then need no id or text parsed.
+            self.steps.insert(int(bool(stages) and stages[0].name == "geocode"), SAME_TWEET)
         self.names = pa.array([one.source.name for one in self.inputs], STRING)
         self.staging = self.enter_context(Staging(one.source.path for one in self.inputs))
         self.pool = self.enter_context(Pool())

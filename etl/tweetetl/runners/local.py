@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, groupby, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from ..arrays import Keys
-from ..formats.inputs import Input, Parsed, Screen
+from ..formats.inputs import Input
+from ..formats.parsing import Part, Screen, parse
 from ..pool import Pool
 from ..records import ORIGIN, Batch, merge, sources_of
 from ..stages.base import Quota, Step
@@ -67,37 +68,32 @@ def _executor(
     return pool.ordered
 
 
-def _tasks(inputs: Sequence[Input], screen: Screen) -> Iterator[list[Callable[[], Parsed]]]:
+def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
     """One piece of a large input, or several whole small ones: a batch has a fixed cost."""
-    held: list[Callable[[], Parsed]] = []
+    held: list[Part] = []
     size = 0
     for one in inputs:
-        works = one.pieces(screen)
+        parts = ((one, work) for work in one.pieces())
         # A small archive can unpack to any size, so its first few pieces must be all of it.
-        first = list(islice(works, _FEW_PIECES)) if 0 < one.source.size < SMALL_BYTES else []
+        first = list(islice(parts, _FEW_PIECES)) if 0 < one.source.size < SMALL_BYTES else []
         small = 0 < len(first) < _FEW_PIECES
-        if held and (not small or size > SMALL_BYTES):
+        if held and (not small or size > 2 * SMALL_BYTES):
             yield held
             held, size = [], 0
         if small:
             held, size = held + first, size + one.source.size
         else:
-            yield from ([work] for work in chain(first, works))
+            yield from ([part] for part in chain(first, parts))
     if held:
         yield held
 
 
 def _first(
-    works: Sequence[Callable[[], Parsed]], segment: Segment
+    parts: Sequence[Part], screen: Screen, segment: Segment
 ) -> tuple[Batch, Keys | None, int, int]:
-    lines: Counter[int] = Counter()
-    batches = []
-    for batch, number, extent in (work() for work in works):
-        batches.append(
-            batch.compact(segment.whole_drops).shift(lines[number]) if len(works) > 1 else batch
-        )
-        lines[number] += extent
-    return *segment(merge(batches)), number, lines[number]
+    parsed = [parse(list(alike), screen) for _, alike in groupby(parts, lambda part: part[0].kind)]
+    batches, extents = zip(*parsed, strict=True)
+    return *segment(merge(batches)), parts[-1][0].number, extents[-1]
 
 
 def read(
@@ -105,7 +101,7 @@ def read(
 ) -> Iterator[tuple[Batch, Keys | None]]:
     """A task cannot know how many lines came before it, so they are added here."""
     lines: Counter[int] = Counter()
-    tasks = (partial(_first, works, segment) for works in _tasks(inputs, screen))
+    tasks = (partial(_first, parts, screen, segment) for parts in _tasks(inputs))
     for batch, keys, number, extent in executor(tasks):
         yield batch.shift(lines[number]), keys
         lines[number] += extent

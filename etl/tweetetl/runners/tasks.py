@@ -9,7 +9,8 @@ import pyarrow as pa
 from ..arrays import Keys, scramble
 from ..errors import TweetetlError
 from ..formats import datasets
-from ..formats.inputs import Input, Screen
+from ..formats.inputs import Input
+from ..formats.parsing import Screen
 from ..records import ORIGIN, Batch, Dropped, public, sources_of
 from ..stages.base import Quota
 from ..stages.crowds import visits

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial, reduce
-from operator import or_
+from operator import ne, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +27,10 @@ from ..arrays import (
     flags,
     from_bytes,
     map_distinct,
+    prefixes,
     ranges,
-    rewrite,
     runs,
+    splice,
 )
 from ..bits import Bits, Index
 from ..records import STRING
@@ -123,6 +124,8 @@ def _unlink(tokens: pa.Array) -> pa.Array:
     bare = flags(pc.starts_with(tokens, _SHORT_LINK)) & (signs == _SHORT_LINK_SIGNS)
     bare &= np.diff(bounds) > len(_SHORT_LINK)
     others = tokens.take(pa.array(np.arange(len(bare)), mask=bare))
+    if bare.all():  # The pattern takes long to compile.
+        return others
     return pc.replace_substring_regex(others.view(STRING), _LINK, " ").view(pa.binary())
 
 
@@ -131,7 +134,8 @@ def _rewrite_tokens(data: Bytes, hints: Bits, change: Callable[[pa.Array], pa.Ar
     gaps = Index(bits.of((data <= SPACE) | (data == ROW)))
     tokens = gaps.before(bits.positions(hints))
     starts = gaps.nth(tokens[np.diff(tokens, prepend=-1) > 0] - 1) + 1
-    return rewrite(data, starts, gaps.next(starts), change)
+    stops = gaps.next(starts)
+    return splice(data, starts, stops, change(cut(data, starts, stops)), np.arange(len(starts)))
 
 
 def _unescape(tokens: pa.Array) -> pa.Array:
@@ -150,7 +154,11 @@ def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: in
     """Those beyond ASCII, and any others that are named."""
     starts = bits.positions(reduce(or_, bits.find(data, *also), bits.of(data + 1 > 0xC0)))
     stops = starts + _WIDTHS.take(data.take(starts))
-    return rewrite(data, starts, stops, lambda found: map_distinct(found, change, pa.binary()))
+    coded = pa.array(prefixes(data, starts, stops)).dictionary_encode()
+    old = coded.dictionary.to_numpy().astype("<u8").view("S8").tolist()
+    new, which = list(map(change, old)), coded.indices.to_numpy()
+    at = np.flatnonzero(np.array(list(map(ne, old, new)), bool).take(which))
+    return splice(data, starts.take(at), stops.take(at), pa.array(new, pa.binary()), which.take(at))
 
 
 @lru_cache(maxsize=1 << 16)
