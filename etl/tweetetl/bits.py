@@ -80,7 +80,8 @@ class Index:
     @cached_property
     def _words(self) -> Ints:
         """The word that holds each set bit."""
-        return np.cumsum(np.bincount(self._earlier[1:]))
+        ends = np.bincount(self._earlier[1:])
+        return ends.cumsum(out=ends)
 
     def before(self, at: Ints) -> Ints:
         """How many set bits come before each position."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 T = TypeVar("T")
@@ -18,6 +19,9 @@ class Pool(ThreadPoolExecutor):
     def __init__(self, most: int = _MOST_THREADS) -> None:
         self.size = min(pa.cpu_count(), most)
         super().__init__(self.size, "tweetetl")
+        # glibc keeps freed memory up to the size of the largest buffer that it has seen freed.
+        # Otherwise each batch would fault its pages in afresh. This one is never touched.
+        np.empty(31 << 20, np.uint8)
 
     def ordered(self, works: Iterable[Callable[[], T]]) -> Iterator[T]:
         flying: deque[Future[T]] = deque()

@@ -91,13 +91,13 @@ def _divide(
         if scheduler:
             manifest = on_cluster(output).split_to_datasets(job, how, str(output), scheduler)
         elif output is None:
-            spool, plan, manifest = splitting.first_pass(job, how, None)
+            tables, manifest = splitting.split_in_memory(job, how)
         else:
             manifest = splitting.split_to_folder(job, how, str(output))
 
     def side(name: str) -> Frame:
         if output is None:
-            table = pa.Table.from_batches(splitting.side_of(spool, plan, name))
+            table = tables[name]
         else:
             import pyarrow.parquet as pq
 

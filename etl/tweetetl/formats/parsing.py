@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Ints, bytes_of, flags
+from ..arrays import Flags, Floats, Ints, bytes_of, flags
 from ..errors import TweetetlError
 from ..records import ORIGIN, STRING, Batch, Dropped, count_sources, in_order, origin_of, sources_of
 from . import dates, values
@@ -120,6 +120,7 @@ class _Parser:
             for name, kind in self.schema.items()
         }
         known = {name: rows[name] for name in rows.schema.names if name != _ROW}
+        known |= {axis: _nullable(rows[axis].to_numpy()) for axis in ("lat", "lon")}
         return in_order(filled | known), cells.broken, notes
 
     def _repeated_headers(self, cells: "_Cells") -> list[int]:
@@ -204,7 +205,10 @@ class _Cells:
 
 
 def _position(cells: _Cells) -> tuple[dict[str, pa.Array], Flags]:
-    """An exact point wins. A place too wide to have a centre is a "place" with no position."""
+    """An exact point wins. A place too wide to have a centre is a "place" with no position.
+
+    No position is NaN for now, since Arrow is slower with nulls.
+    """
     lat = lon = np.full(cells.count, np.nan)
     unreadable = place = np.zeros(cells.count, bool)
     if cells["lat"] is not None and cells["lon"] is not None:
@@ -221,8 +225,8 @@ def _position(cells: _Cells) -> tuple[dict[str, pa.Array], Flags]:
     nowhere = np.isnan(lat) | np.isnan(lon)
     source = pa.array(place.view(np.int8), mask=nowhere & ~place)
     return {
-        "lat": pa.array(lat, mask=np.isnan(lat)),
-        "lon": pa.array(lon, mask=np.isnan(lon)),
+        "lat": pa.array(lat),
+        "lon": pa.array(lon),
         "geo_source": pa.array(["point", "place"]).take(source),
     }, unreadable
 
@@ -234,9 +238,8 @@ def _rejected(piece: Piece) -> Iterable[Dropped]:
         yield Dropped(reason, rows, np.ones(len(rows), bool))
 
 
-def _distances(column: pa.Array) -> pa.Array:
-    found = values.numbers(column)[0]
-    return pa.array(found, mask=np.isnan(found))
+def _nullable(numbers: Floats) -> pa.Array:
+    return pa.array(numbers, from_pandas=True)
 
 
 _PARSERS: dict[str, Callable[[pa.Array], pa.Array]] = {
@@ -244,5 +247,5 @@ _PARSERS: dict[str, Callable[[pa.Array], pa.Array]] = {
     **dict.fromkeys(["lang", "country", "city"], values.codes),
     **dict.fromkeys(["text", "clean_text"], values.texts),
     **dict.fromkeys(["hashtags", "mentions"], values.word_lists),
-    "distance_km": _distances,
+    "distance_km": lambda column: _nullable(values.numbers(column)[0]),
 }

@@ -1,5 +1,6 @@
 """Hold batches for a second pass: in memory at first, then in a scratch file."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ class Spool:
 
     def __init__(self, scratch: Path | None) -> None:
         self._scratch = scratch
-        self._held: list[pa.RecordBatch] = []
+        self._held: deque[pa.RecordBatch] = deque()
         self._bytes = 0
         self._file: pa.NativeFile | None = None
 
@@ -32,7 +33,9 @@ class Spool:
             self._file.close()
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        yield from self._held
+        """Once only, so that the memory of each batch can serve for what is made of the next."""
+        while self._held:
+            yield self._held.popleft()
         if self._file is not None:
             with pa.OSFile(str(self._scratch)) as file:
                 yield from pa.ipc.open_stream(file)

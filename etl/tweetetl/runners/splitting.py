@@ -1,7 +1,7 @@
 """The second pass of a split: send each row to its side, and describe the result."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
@@ -20,9 +20,9 @@ _AHEAD = 8
 MANIFEST = "manifest.json"
 
 
-def side_of(batches: Iterable[pa.RecordBatch], plan: Plan, side: str) -> Iterator[pa.RecordBatch]:
-    for rows in batches:
-        yield select(public(rows), plan.is_test(rows) == (side == "test"))
+def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
+    is_test, rows = plan.is_test(rows), public(rows)
+    return {"train": select(rows, ~is_test), "test": select(rows, is_test)}
 
 
 def conclude(job: Job, split: Split, plan: Plan) -> Manifest:
@@ -59,6 +59,12 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
     return spool, plan, conclude(job, split, plan)
 
 
+def split_in_memory(job: Job, split: Split) -> tuple[dict[str, pa.Table], Manifest]:
+    spool, plan, manifest = first_pass(job, split, None)
+    parts = [sides_of(rows, plan) for rows in spool]
+    return {side: pa.Table.from_batches(part[side] for part in parts) for side in SIDES}, manifest
+
+
 def split_to_folder(job: Job, split: Split, output: str) -> Manifest:
     writers = {side: job.writer(f"{output}/{side}.parquet") for side in SIDES}
     job.open_rejects()
@@ -70,9 +76,9 @@ def split_to_folder(job: Job, split: Split, output: str) -> Manifest:
 
     def divide() -> Iterator[pa.RecordBatch]:
         for rows in spool:
-            is_test = plan.is_test(rows)
-            writers[small].write(select(public(rows), is_test == (small == "test")))
-            yield select(public(rows), is_test == (large == "test"))
+            sides = sides_of(rows, plan)
+            writers[small].write(sides[small])
+            yield sides[large]
         writers[small].finish(side_provenance(manifest, small))
 
     with ThreadPoolExecutor(1) as divider:

@@ -92,7 +92,7 @@ def write(
     part: Part, folder: str, number: int, parts: int, provenance: Manifest, plan: Plan | None
 ) -> None:
     rows = (
-        splitting.side_of(part.rows(), plan, provenance["side"])
+        (splitting.sides_of(rows, plan)[provenance["side"]] for rows in part.rows())
         if plan
         else map(public, part.rows())
     )
