@@ -1,0 +1,116 @@
+"""How inputs are cut up or put together for the workers never shows in the result."""
+
+import csv
+import gzip
+import io
+import os
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import counts, manifest, records, sides, small_batches, values
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import tweetetl
+from tweetetl import bits
+from tweetetl.formats import blocks
+
+reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@given(st.integers(0, 2**32), st.integers(1, 700), st.sampled_from([0.003, 0.05, 0.5, 1]))
+def test_bitmaps_agree_with_a_list_of_positions(seed, size, density):
+    mask = np.random.default_rng(seed).random(size) < density
+    mask[-1] = True
+    bitmap, expected, every = bits.of(mask), np.flatnonzero(mask), np.arange(size)
+    index, earlier = bits.Index(bitmap), np.searchsorted(expected, every)
+    assert np.array_equal(bits.positions(bitmap), expected)
+    assert np.array_equal(bits.find(mask.view(np.uint8), 1)[0], bitmap)
+    assert np.array_equal(bits.is_set(bits.between(bitmap), every), mask.cumsum() % 2)
+    assert np.array_equal(bits.positions(bits.following(bitmap)), expected + 1)
+    assert np.array_equal(index.before(every), earlier)
+    assert np.array_equal(index.nth(np.arange(len(expected))), expected)
+    assert np.array_equal(index.next(every), expected[earlier])
+
+
+@settings(reusing_files, max_examples=200)
+@given(
+    st.lists(st.text('a,"\n\ré', max_size=14), min_size=1, max_size=12),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from([bytes, gzip.compress]),
+    st.integers(3, 60),
+    st.integers(1, 40),
+)
+def test_a_block_may_end_anywhere_among_quoted_lines(save, texts, encoding, pack, size, glimpse):
+    csv.writer(buffer := io.StringIO()).writerows([("id", "text"), *enumerate(texts)])
+    path = save(pack(buffer.getvalue().removesuffix("\r\n").encode(encoding)))
+    with small_batches(size), mock.patch.object(blocks, "_GLIMPSE_BYTES", glimpse):
+        frame = tweetetl.ingest(path, encoding=encoding)
+    assert [text or "" for text in values(frame, "text")] == texts
+
+
+def test_a_file_that_shrinks_while_it_is_read_is_an_error(save, monkeypatch):
+    path, read = save("id,text\n" + "1,words\n" * 100), blocks._read
+
+    def shrunk(*place):
+        os.truncate(path, 400)
+        return read(*place)
+
+    monkeypatch.setattr(blocks, "_read", shrunk)
+    with pytest.raises(tweetetl.TweetetlError, match=r"tweets\.csv changed while"):
+        tweetetl.ingest(path)
+
+
+SMALL_FILES = [
+    "id,date,text,lat,lon\n1,03/04/2016,a,53.8,-1.55\n2,13/04/2016,b,53.8,-1.55\n",
+    "id,date,text,lat,lon\n",
+    'id,date,text,lat,lon\n3,03/04/2016,"two\nlines",53.8,-1.55\nshort\n4,04/13/2016,c,53.8,-1.55',
+    "A title\n\nid;date;text;lat;lon\n5;2016-04-14;d;53,8;-1,55\n6;2016-04-14;e;north;0\n7;;f;;\n",
+    "id,date,text,lat,lon\n8,2016-04-14,£5 at the café,53.8,-1.55\n".encode("cp1252"),
+    "text,lon,lat,id\ng,-1.55,53.8,9\n",
+    '{"id": "10", "text": "h"}\n{broken\n{"id": "11", "text": "i"}\n',
+]
+
+
+@reusing_files
+@given(st.permutations(SMALL_FILES))
+def test_small_files_together_equal_each_alone(save, tmp_path, contents):
+    def read(data):
+        frame = tweetetl.ingest(data, rejects=tmp_path / "rejects.csv")
+        return records(frame), list(csv.DictReader((tmp_path / "rejects.csv").open()))
+
+    paths = [save(content, f"in/{number}.txt") for number, content in enumerate(contents)]
+    alone = [
+        read(path)
+        for path, content in zip(paths, contents, strict=True)
+        if content != SMALL_FILES[1]
+    ]
+    rows, rejects = read(paths)
+    assert rows == [row for found, _ in alone for row in found]
+    assert rejects == [reject for _, found in alone for reject in found]
+    months = {row["id"]: row["created_at"].month for row in rows if row["id"] in "13"}
+    assert months == {"1": 4, "3": 3}
+    assert sorted(reject["line"] for reject in rejects) == ["2", "4", "5"]
+
+
+def test_each_small_file_keeps_its_own_categories(tmp_path):
+    for name in "ab":
+        frame = pd.DataFrame({"text": [name], "topic": pd.Categorical([name.upper()])})
+        frame.to_parquet(tmp_path / f"{name}.parquet")
+    assert values(tweetetl.ingest(tmp_path, keep=["topic"]), "topic") == ["A", "B"]
+
+
+def test_overlapping_files_give_one_account_through_a_pipe_or_run(cli, export, tmp_path):
+    whole = pd.read_csv(export, dtype=str)
+    whole[:2000].to_csv(tmp_path / "a.csv", index=False)
+    whole[1000:].to_csv(tmp_path / "b.csv", index=False)
+    cli("run", "a.csv", "b.csv", "-o", "run")
+    placed = cli("geocode", "a.csv", "b.csv").stdout
+    cli("split", "-o", "piped", stdin=cli("clean", stdin=placed).stdout)
+    tweetetl.run(export, tmp_path / "once")
+    assert sides(tmp_path / "run") == sides(tmp_path / "piped") == sides(tmp_path / "once")
+    dropped = manifest(tmp_path / "run")["dropped"]
+    assert dropped == manifest(tmp_path / "piped")["dropped"]
+    assert dropped["duplicate_tweet"] == counts(tweetetl.geocode(whole[1000:2000]))["rows_kept"]
