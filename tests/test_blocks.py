@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import counts, manifest, records, sides, small_batches, values
 from hypothesis import HealthCheck, given, settings
@@ -51,15 +52,22 @@ def test_a_block_may_end_anywhere_among_quoted_lines(save, texts, encoding, pack
     assert [text or "" for text in values(frame, "text")] == texts
 
 
-def test_a_file_that_shrinks_while_it_is_read_is_an_error(save, monkeypatch):
-    path, read = save("id,text\n" + "1,words\n" * 100), blocks._read
+@pytest.mark.parametrize("change", ["shortened", "replaced"])
+def test_a_file_that_changes_while_it_is_read_is_an_error(save, monkeypatch, change):
+    path, read = save("id,text\n" + "1,words\n" * 1000), blocks._read
+    others = [save("id,text\n" + "2,other words\n" * 1000, "other.csv")]
 
-    def shrunk(*place):
-        os.truncate(path, 400)
-        return read(*place)
+    def read_and_change(*place):
+        block = read(*place)
+        if change == "shortened":
+            os.truncate(path, 4000)
+        elif others:
+            others.pop().replace(path)
+        return block
 
-    monkeypatch.setattr(blocks, "_read", shrunk)
-    with pytest.raises(tweetetl.TweetetlError, match=r"tweets\.csv changed while"):
+    monkeypatch.setattr(blocks, "_read", read_and_change)
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: 1)
+    with small_batches(100), pytest.raises(tweetetl.TweetetlError, match="csv changed while"):
         tweetetl.ingest(path)
 
 
@@ -95,11 +103,33 @@ def test_small_files_together_equal_each_alone(save, tmp_path, contents):
     assert sorted(reject["line"] for reject in rejects) == ["2", "4", "5"]
 
 
-def test_each_small_file_keeps_its_own_categories(tmp_path):
-    for name in "ab":
-        frame = pd.DataFrame({"text": [name], "topic": pd.Categorical([name.upper()])})
+def test_each_small_file_keeps_its_own_values(tmp_path):
+    topics = [f"topic {number}" for number in range(200)]
+    for name, id, part in (("a", 1234567890123.0, topics[:100]), ("b", 1.5, topics[100:])):
+        frame = pd.DataFrame({"id": id, "text": part, "topic": pd.Categorical(part)})
         frame.to_parquet(tmp_path / f"{name}.parquet")
-    assert values(tweetetl.ingest(tmp_path, keep=["topic"]), "topic") == ["A", "B"]
+    frame = tweetetl.ingest(tmp_path, keep=["topic"])
+    assert values(frame, "topic") == topics and frame.topic.dtype == "category"
+    assert values(frame, "id") == ["1234567890123"] * 100 + ["1.5"] * 100
+
+
+def test_a_stream_whose_batches_have_their_own_categories(cli, tmp_path):
+    names = [f"name {number}" for number in range(200)]
+    kind = pa.dictionary(pa.int8(), pa.string())
+    schema = pa.schema({"text": pa.string(), "user": kind, "topic": kind})
+    with pa.ipc.new_stream(tmp_path / "in.arrow", schema) as stream:
+        for part in (names[:100], names[100:]):
+            stream.write(pa.record_batch([part] * 3, schema=schema))
+    cli("ingest", "in.arrow", "--keep", "topic", "-o", "out.parquet")
+    frame = pd.read_parquet(tmp_path / "out.parquet")
+    assert values(frame, "user") == values(frame, "topic") == names
+
+
+def test_small_archives_are_batched_by_what_they_unpack_to(save):
+    packed = gzip.compress(b"id,text\n" + (b",words" + b" " * 1000 + b"\n") * 1000)
+    paths = [save(packed, f"{number}.csv.gz") for number in range(20)]
+    column = pa.array(tweetetl.ingest(paths).text)
+    assert len(column) == 20_000 and max(map(len, column.chunks)) <= 5000
 
 
 def test_overlapping_files_give_one_account_through_a_pipe_or_run(cli, export, tmp_path):

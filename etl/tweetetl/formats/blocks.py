@@ -42,32 +42,38 @@ class Ends:
 
 
 class _File:
-    """What is left of a plain UTF-8 file."""
+    """What is left of a plain UTF-8 file. Lines that are added after it is opened are not read."""
 
     def __init__(self, source: Source, file: IO[bytes]) -> None:
         self._source, self._file = source, file
-        self._size, self._at = file.seek(0, os.SEEK_END), 0
+        self._found, self._at = os.fstat(file.fileno()), 0
         self._at = len(codecs.BOM_UTF8) if self.peek(0, 3) == codecs.BOM_UTF8 else 0
 
     def left(self, most: int) -> int:
-        return min(self._size - self._at, most)
+        return min(self._found.st_size - self._at, most)
 
     def peek(self, start: int, size: int) -> bytes:
-        self._file.seek(self._at + start)
-        return self._file.read(max(self.left(start + size) - start, 0))
+        size = max(self.left(start + size) - start, 0)
+        return _range(self._source, self._file, self._found, self._at + start, size).tobytes()
 
     def take(self, size: int) -> Callable[[], Bytes]:
         self._at += size
-        self._source.done = self._at / max(self._size, 1)
-        return partial(_read, self._source, self._at - size, size)
+        self._source.done = self._at / max(self._found.st_size, 1)
+        return partial(_read, self._source, self._found, self._at - size, size)
 
 
-def _read(source: Source, start: int, size: int) -> Bytes:
-    data = np.empty(size, np.uint8)
+def _read(source: Source, found: os.stat_result, start: int, size: int) -> Bytes:
     with source.raw() as file:
-        file.seek(start)
-        if file.readinto(data) < size:  # type: ignore[attr-defined]
-            raise TweetetlError(f"{source.name} changed while it was being read.")
+        return _range(source, file, found, start, size)
+
+
+def _range(source: Source, file: IO[bytes], found: os.stat_result, start: int, size: int) -> Bytes:
+    """`found` is the file as it was first opened. Another may have taken its name since."""
+    data = np.empty(size, np.uint8)
+    file.seek(start)
+    short = file.readinto(data) < size  # type: ignore[attr-defined]
+    if short or not os.path.samestat(found, os.fstat(file.fileno())):
+        raise TweetetlError(f"{source.name} changed while it was being read.")
     return data
 
 

@@ -44,8 +44,21 @@ def unpack(metadata: Mapping[bytes, bytes] | None, name: str) -> dict[str, Any] 
 
 class _Typed(Table):
     def _describe(self, schema: pa.Schema) -> None:
-        self.types = {f.name: f.type for f in schema if not f.name.startswith("__index_level_")}
+        fields = (f for f in schema if not f.name.startswith("__index_level_"))
+        self.types = {f.name: _roomy(f.type) for f in fields}
         self.names = list(self.types)
+
+
+def _roomy(kind: pa.DataType) -> pa.DataType:
+    """Each batch may have its own categories, and a narrow index would not hold them all."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    return kind
+
+
+def _piece(rows: pa.RecordBatch) -> Piece:
+    schema = pa.schema(f.with_type(_roomy(f.type)) for f in rows.schema)
+    return Piece.of(rows if schema == rows.schema else rows.cast(schema))
 
 
 @contextmanager
@@ -76,7 +89,7 @@ class Parquet(_Typed):
             for rows in parquet.iter_batches(BATCH_ROWS, columns=wanted):
                 done += len(rows)
                 self._source.done = done / parquet.metadata.num_rows
-                yield partial(Piece.of, rows)
+                yield partial(_piece, rows)
 
 
 class ArrowStream(_Typed):
@@ -98,7 +111,7 @@ class ArrowStream(_Typed):
         with self._open() as reader:
             for rows, metadata in reader.iter_batches_with_custom_metadata():
                 self.provenance = unpack(metadata and metadata.to_dict(), name)
-                yield partial(Piece.of, rows)
+                yield partial(_piece, rows)
             if self.provenance is None and KEY in (reader.schema.metadata or {}):
                 raise TweetetlError(
                     f"{name} was cut short: the command that wrote it did not finish."
@@ -114,4 +127,4 @@ class InMemory(_Typed):
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
         for rows in self._table.select(wanted).to_batches(BATCH_ROWS):
-            yield partial(Piece.of, rows)
+            yield partial(_piece, rows)

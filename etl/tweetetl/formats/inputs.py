@@ -36,10 +36,8 @@ class Input:
 
     @property
     def kind(self) -> object:
-        """Equal for inputs whose columns can be joined end to end. Categories may not fit."""
+        """Equal for inputs whose columns can be joined end to end."""
         table = self.table
-        if any(map(pa.types.is_dictionary, table.types.values())):
-            return self
         return type(table), self.layout, table.types, table.repeats_header and table.names
 
     def pieces(self) -> Iterator[Work]:

@@ -40,6 +40,7 @@ class Source:
     size: int
     member: str | None = None
     done: float = 0.0
+    unpacked: int = 0  # How many bytes the latest reading has given.
 
     @property
     def is_local(self) -> bool:
@@ -68,7 +69,9 @@ class Source:
         with self.raw() as raw:
             codec = codec_of(raw)
             file = pa.CompressedInputStream(pa.PythonFile(raw, "r"), codec) if codec else raw
+            self.unpacked = 0
             while block := file.read(size):
+                self.unpacked += len(block)
                 self.done = raw.tell() / max(self.size, 1)
                 yield block
 

@@ -41,10 +41,13 @@ def texts(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
         exact = np.nan_to_num(floats(column.cast(pa.float64())), posinf=0.5, neginf=0.5)
-        if (exact == np.rint(exact)).all():  # Integers in a column with gaps.
-            return map_distinct(
-                column, lambda x: f"{x:.0f}" if abs(x) < _EXACT_FLOATS else f"{x:.16e}", STRING
-            )
+        whole = exact == np.rint(exact)  # Integers, as in a column with gaps.
+        digits = map_distinct(
+            pc.if_else(whole, column, None),
+            lambda x: f"{x:.0f}" if abs(x) < _EXACT_FLOATS else f"{x:.16e}",
+            STRING,
+        )
+        return digits if whole.all() else pc.coalesce(digits, column.cast(STRING))
     try:
         return column.cast(STRING)
     except pa.ArrowNotImplementedError as error:

@@ -81,7 +81,7 @@ def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
             yield held
             held, size = [], 0
         if small:
-            held, size = held + first, size + one.source.size
+            held, size = held + first, size + max(one.source.size, one.source.unpacked)
         else:
             yield from ([part] for part in chain(first, parts))
     if held:
