@@ -68,13 +68,13 @@ class Index:
     """Goes between the set bits' numbers and their positions, without listing them all."""
 
     def __init__(self, bits: Bits) -> None:
-        self._bits = bits
+        self.bits = bits
 
     @cached_property
     def _earlier(self) -> Ints:
         """How many set bits come before each word, and then how many there are in all."""
-        counts = np.zeros(len(self._bits) + 1, np.int64)
-        np.cumsum(np.bitwise_count(self._bits), dtype=np.int64, out=counts[1:])
+        counts = np.zeros(len(self.bits) + 1, np.int64)
+        np.cumsum(np.bitwise_count(self.bits), dtype=np.int64, out=counts[1:])
         return counts
 
     @cached_property
@@ -86,14 +86,14 @@ class Index:
     def before(self, at: Ints) -> Ints:
         """How many set bits come before each position."""
         word = at >> 6
-        later = self._bits.take(word) >> (at & 63).view(np.uint64)
+        later = self.bits.take(word) >> (at & 63).view(np.uint64)
         counts: Ints = self._earlier[1:].take(word) - np.bitwise_count(later)
         return counts
 
     def nth(self, numbers: Ints) -> Ints:
         """Where the set bits with these numbers are, counting from 0."""
         word = self._words.take(numbers)
-        bits, rank = self._bits.take(word), numbers - self._earlier.take(word)
+        bits, rank = self.bits.take(word), numbers - self._earlier.take(word)
         # Each byte of `through` counts its word's set bits so far, so one subtraction compares
         # all eight with the rank, and tells how many whole bytes to skip.
         through = np.bitwise_count(bits.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
@@ -106,7 +106,7 @@ class Index:
 
     def next(self, at: Ints) -> Ints:
         """The first set bit at or after each position. There must be one."""
-        near = windows(self._bits.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
+        near = windows(self.bits.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
         found: Ints = at + np.bitwise_count(~near & near - 1)
         if len(far := np.flatnonzero(near == 0)):
             found[far] = self.nth(self.before(at.take(far)))

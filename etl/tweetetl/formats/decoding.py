@@ -17,6 +17,8 @@ _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac_roman"]
 def encoding_of(blocks: Iterable[bytes]) -> str:
     """Judged on the first lines that are not plain ASCII, however far in they are."""
     sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    if 0 not in sample and "\ufffd" not in sample.decode(errors="replace"):
+        return "utf-8"
     if sample.count(0) * 10 <= len(sample):
         lines = list(islice(filterfalse(bytes.isascii, sample.splitlines()), 200))
         # A few broken bytes cost a UTF-8 file those rows, not every accent in the others.

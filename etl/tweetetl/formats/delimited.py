@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from .decoding import newline_of
 from .escapes import unescaper
 from .quoting import CR, QUOTE, SPACE, Dialect, RecordEnds, scan
 from .sources import Source
-from .tables import Piece, Reject, Table, Work, raw_text
+from .tables import Columns, Piece, Reject, Table, Work, raw_text
 
 _TITLE_LINES, _SAMPLE_LINES = 50, 20
 
@@ -101,6 +102,27 @@ class Delimited(Table):
             yield partial(self._split, block, above)
             above = 0
 
+    @property
+    def kind(self) -> object:
+        return self.names, self.dialect, self.unescape
+
+    def _join_columns(self, parts: Sequence["_Fields"]) -> Columns:
+        """Each file was scanned alone, so that no quote can reach into the next."""
+        starts = np.cumsum([0, *(64 * len(part.quotes) for part in parts)])
+        data = np.zeros(starts[-1], np.uint8)
+        for part, start in zip(parts, starts, strict=False):
+            data[start : start + len(part.data)] = part.data
+        marks = Index(np.concatenate([part.marks.bits for part in parts]))
+        moved = np.repeat(starts[:-1], [len(part.starts) for part in parts])
+        return _Fields(
+            self,
+            data,
+            marks,
+            np.concatenate([part.starts for part in parts]) + moved,
+            np.concatenate([part.lasts for part in parts]) + marks.before(moved),
+            np.concatenate([part.quotes for part in parts]),
+        )
+
     def _split(self, load: Block, above: int) -> Piece:
         """`above` counts the title and header lines that were taken off the block."""
         data, width = load(), len(self.names)
@@ -126,35 +148,38 @@ class Delimited(Table):
                 rejects.append(Reject(int(lines[record]), reason, raw_text(raw)))
         records = np.flatnonzero(good)
         fields = _Fields(self, data, marks, starts.take(records), lasts.take(records), found.quotes)
-        return Piece(fields.column, lines.take(records), int(lines[-1]) - 1, rejects)
+        return Piece(fields, lines.take(records), int(lines[-1]) - 1, rejects)
 
 
+@dataclass
 class _Fields:
     """The fields of a block's good records, cut out one column at a time."""
 
-    def __init__(
-        self, table: Delimited, data: Bytes, marks: Index, starts: Ints, lasts: Ints, quotes: Bits
-    ) -> None:
-        self._table, self._data, self._marks, self._quotes = table, data, marks, quotes
-        self._starts, self._lasts = starts, lasts
-        self._latest: tuple[int, Ints | None, Ints] = (-2, None, starts)  # Column, rows and stops.
+    table: Delimited
+    data: Bytes
+    marks: Index
+    starts: Ints
+    lasts: Ints
+    quotes: Bits
+
+    def __post_init__(self) -> None:
+        # The column that was cut last, its rows, and where their fields stop.
+        self._latest: tuple[int, Ints | None, Ints] = (-2, None, self.starts)
 
     def _spans(self, at: int, rows: Ints | None) -> tuple[Ints, Ints]:
         every = slice(None) if rows is None else rows
         if not at:
-            starts = self._starts[every]
-        elif (
-            self._latest[0] == at - 1 and self._latest[1] is rows
-        ):  # As longitude follows latitude.
-            starts = self._latest[2] + 1
+            starts = self.starts[every]
+        elif self._latest[0] == at - 1 and self._latest[1] is rows:
+            starts = self._latest[2] + 1  # As longitude follows latitude.
         else:
-            starts = self._marks.nth(self._lasts[every] - (len(self._table.names) - at)) + 1
-        self._latest = at, rows, self._marks.next(starts)
+            starts = self.marks.nth(self.lasts[every] - (len(self.table.names) - at)) + 1
+        self._latest = at, rows, self.marks.next(starts)
         return starts, self._latest[2]
 
-    def column(self, name: str, rows: Ints | None) -> pa.Array:
+    def __call__(self, name: str, rows: Ints | None) -> pa.Array:
         """Without its quotes. An empty field is null, unless it is quoted."""
-        table, data = self._table, self._data
+        table, data = self.table, self.data
         at, width = table.names.index(name), len(table.names)
         starts, stops = self._spans(at, rows)
         if at == width - 1:
@@ -166,7 +191,7 @@ class _Fields:
         # This look also brings the fields into the cache together, which halves the cost of a cut.
         if not (data.take(starts) == QUOTE).any():
             return table.unescape(name, cut(data, starts, stops, empty))
-        quoted = bits.is_set(self._quotes, starts)
+        quoted = bits.is_set(self.quotes, starts)
         values = cut(data, starts + quoted, stops - quoted, empty)
         inner, bounds = bytes_of(values)
         doubled = np.unique(np.searchsorted(bounds, np.flatnonzero(inner == QUOTE), "right") - 1)

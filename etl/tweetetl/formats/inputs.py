@@ -36,9 +36,7 @@ class Input:
 
     @property
     def kind(self) -> object:
-        """Equal for inputs whose columns can be joined end to end."""
-        table = self.table
-        return type(table), self.layout, table.types, table.repeats_header and table.names
+        return self.table.kind, self.layout
 
     def pieces(self) -> Iterator[Work]:
         """At least one, so that even an input with no rows shows its columns."""

@@ -46,7 +46,7 @@ def parse(parts: Sequence[Part], screen: Screen) -> tuple[Batch, int]:
         pieces.append(work().moved(origin_of(one.number, lines[one.number])))
         lines[one.number] += pieces[-1].extent
     inputs = {one.number: one for one, _ in parts}
-    return _Parser(inputs, Piece.joined(pieces)).parse(screen), lines[one.number]
+    return _Parser(inputs, one.table.join(pieces)).parse(screen), lines[one.number]
 
 
 class _Parser:

@@ -17,6 +17,9 @@ class EmptyInput(TweetetlError):
         super().__init__(f"{name} is empty.")
 
 
+Columns = Callable[[str, Ints | None], pa.Array]
+
+
 class Reject(NamedTuple):
     line: int
     reason: str
@@ -31,7 +34,7 @@ class Piece:
     be binary, and not yet checked.
     """
 
-    column: Callable[[str, Ints | None], pa.Array]
+    column: Columns
     lines: Ints
     extent: int
     rejects: list[Reject] = field(default_factory=list)
@@ -40,24 +43,12 @@ class Piece:
     def of(cls, rows: pa.RecordBatch) -> "Piece":
         return cls(taking(rows.column), np.arange(1, len(rows) + 1), len(rows))
 
-    @classmethod
-    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
-        if len(pieces) == 1:
-            return pieces[0]
-        full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
-        return cls(
-            taking(lambda name: pa.concat_arrays([piece.column(name, None) for piece in full])),
-            np.concatenate([piece.lines for piece in full]),
-            sum(piece.extent for piece in pieces),
-            [reject for piece in pieces for reject in piece.rejects],
-        )
-
     def moved(self, lines: int) -> "Piece":
         rejects = [reject._replace(line=reject.line + lines) for reject in self.rejects]
         return Piece(self.column, self.lines + lines, self.extent, rejects)
 
 
-def taking(column: Callable[[str], pa.Array]) -> Callable[[str, Ints | None], pa.Array]:
+def taking(column: Callable[[str], pa.Array]) -> Columns:
     """For a reader that can build only whole columns."""
     return lambda name, rows: column(name) if rows is None else column(name).take(rows)
 
@@ -78,6 +69,23 @@ class Table:
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
         raise NotImplementedError
+
+    @property
+    def kind(self) -> object:
+        """Equal for tables whose pieces can be joined end to end."""
+        return type(self), self.types
+
+    def join(self, pieces: Sequence[Piece]) -> Piece:
+        full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
+        return Piece(
+            self._join_columns([piece.column for piece in full]) if full[1:] else full[0].column,
+            np.concatenate([piece.lines for piece in full]),
+            sum(piece.extent for piece in pieces),
+            [reject for piece in pieces for reject in piece.rejects],
+        )
+
+    def _join_columns(self, parts: Sequence[Any]) -> Columns:
+        return taking(lambda name: pa.concat_arrays([column(name, None) for column in parts]))
 
 
 def raw_text(data: bytes | memoryview) -> str:
