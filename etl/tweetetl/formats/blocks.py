@@ -19,7 +19,7 @@ from .sources import Source, codec_of
 
 BLOCK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 16 << 20
-_BLOCK_LINES = 36_000
+_BLOCK_LINES = 28_000
 _LEAST_BYTES, _LEAST_BLOCKS = 4 << 20, 8
 _GLIMPSE_BYTES = 1 << 16
 
