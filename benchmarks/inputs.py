@@ -106,6 +106,9 @@ _MAKERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     "untagged.csv": lambda frame, path: frame.drop(columns=frame.columns[17]).to_csv(
         path, index=False
     ),
+    "packed.csv.gz": lambda frame, path: frame.to_csv(
+        path, index=False, compression={"method": "gzip", "compresslevel": 6}
+    ),
     "small-files": _small_files,
     "v1.jsonl": _api_lines,
     "workbook.xlsx": lambda frame, path: frame.to_excel(path, index=False),

@@ -92,7 +92,7 @@ def commands(folder: Path, rows: int) -> Cases:
 
 
 def unusual(folder: Path, rows: int) -> Cases:
-    for kind in ("non-ascii.csv", "in-cities.csv", "small-files", "untagged.csv"):
+    for kind in ("non-ascii.csv", "in-cities.csv", "small-files", "packed.csv.gz", "untagged.csv"):
         file = inputs.variant(folder, rows, kind)
         cases = {
             "tweetetl run": f"{OURS} run {file} -o out" + " --lang any" * (kind == "non-ascii.csv")

@@ -74,9 +74,10 @@ def test_a_truncated_file(cli, export, tmp_path, untouched, kind):
     assert f"cut.{kind}" in cli("run", path, "-o", untouched, fails=True).err
 
 
-def test_a_corrupt_gzip(cli, export, save, untouched):
+@pytest.mark.parametrize("at", [10, 20_000, -6])
+def test_a_corrupt_gzip(cli, export, save, untouched, at):
     packed = bytearray(gzip.compress(export.read_bytes()))
-    packed[-6] ^= 1
+    packed[at] ^= 0x52
     assert "damaged" in cli("run", save(bytes(packed)), "-o", untouched, fails=True).err
 
 

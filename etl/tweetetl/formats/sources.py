@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from ..errors import TweetetlError, require_extra
 
@@ -22,6 +23,7 @@ WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 ARROW_STREAM = b"\xff\xff\xff\xff"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CODECS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY|\x17rE)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
+_FAULTS = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, pa.ArrowException)
 _DATA = re.compile(
     r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|parquet|arrow|xlsx|xls|ods|gz|bz2|zst|zip)$", re.I
 )
@@ -60,20 +62,25 @@ class Source:
                     archive = stack.enter_context(zipfile.ZipFile(file))
                     file = stack.enter_context(archive.open(self.member))
                 yield file
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
+        except _FAULTS as error:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise TweetetlError(f"Cannot read {self.name}: {cause}.") from error
 
     def blocks(self, size: int) -> Generator[bytes, None, None]:
         """The contents, decompressed."""
         with self.raw() as raw:
-            codec = codec_of(raw)
-            file = pa.CompressedInputStream(pa.PythonFile(raw, "r"), codec) if codec else raw
-            self.unpacked = 0
+            file, self.unpacked = _unpacking(raw), 0
             while block := file.read(size):
                 self.unpacked += len(block)
                 self.done = raw.tell() / max(self.size, 1)
                 yield block
+
+
+def _unpacking(raw: IO[bytes]) -> Any:
+    codec = codec_of(raw)
+    if codec == "gzip":  # Twice as fast as Arrow's, and no other core can share this work.
+        return igzip.open(raw)
+    return pa.CompressedInputStream(pa.PythonFile(raw, "r"), codec) if codec else raw
 
 
 def codec_of(file: IO[bytes]) -> str | None:
