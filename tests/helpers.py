@@ -7,9 +7,11 @@ from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from hypothesis import HealthCheck, settings
 
 TWEETETL = [sys.executable, "-m", "tweetetl"]
 LEEDS, BRISTOL = (53.8, -1.55), (51.455, -2.59)
+reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def counts(frame):

@@ -10,15 +10,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import counts, manifest, records, sides, small_batches, values
-from hypothesis import HealthCheck, given, settings
+from helpers import counts, manifest, records, reusing_files, sides, small_batches, values
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tweetetl
 from tweetetl import bits
 from tweetetl.formats import blocks
-
-reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @given(st.integers(0, 2**32), st.integers(1, 700), st.sampled_from([0.003, 0.05, 0.5, 1]))

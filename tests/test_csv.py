@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 import pytest
-from helpers import counts, records, small_batches, values
-from hypothesis import HealthCheck, example, given, settings
+from helpers import counts, records, reusing_files, small_batches, values
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tweetetl
@@ -24,7 +24,6 @@ SEMICOLONS = """id;user;date;text;lat;lon
 1;jo;2016-04-14 10:20;I’ve paid £5, “ok”… at the café;53,8;-1,55
 2;al;2016-04-03 09:05;"a ""b""\";51,5;-0,1
 """
-reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def zipped(members):

@@ -74,10 +74,10 @@ def test_a_truncated_file(cli, export, tmp_path, untouched, kind):
     assert f"cut.{kind}" in cli("run", path, "-o", untouched, fails=True).err
 
 
-@pytest.mark.parametrize("at", [10, 20_000, -6])
-def test_a_corrupt_gzip(cli, export, save, untouched, at):
+@pytest.mark.parametrize(("at", "flip"), [(-6, 1), (10, 0x52), (20_000, 0x52)])
+def test_a_corrupt_gzip(cli, export, save, untouched, at, flip):
     packed = bytearray(gzip.compress(export.read_bytes()))
-    packed[at] ^= 0x52
+    packed[at] ^= flip
     assert "damaged" in cli("run", save(bytes(packed)), "-o", untouched, fails=True).err
 
 

@@ -9,8 +9,8 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import counts, records, values
-from hypothesis import HealthCheck, given, settings
+from helpers import counts, records, reusing_files, values
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tweetetl
@@ -93,7 +93,7 @@ record = st.fixed_dictionaries(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@reusing_files
 @given(st.lists(record, min_size=1, max_size=6))
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "arrow", "csv.zst"])
 def test_what_we_write_reads_back_equal(tmp_path, kind, rows):

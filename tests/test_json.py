@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from helpers import counts, json_lines, records, values
-from hypothesis import HealthCheck, given, settings
+from helpers import counts, json_lines, records, reusing_files, values
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tweetetl
@@ -137,7 +137,7 @@ junk = st.recursive(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@settings(reusing_files, max_examples=200)
 @given(keys, junk, st.sampled_from([V1, V2]))
 def test_a_strange_value_costs_at_most_its_row(save, key, value, tweet):
     frame = tweetetl.ingest(save(json_lines(*[V1] * 4, tweet | {key: value}, V2)))

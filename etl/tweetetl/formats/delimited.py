@@ -104,7 +104,7 @@ class Delimited(Table):
 
     @property
     def kind(self) -> object:
-        return self.names, self.dialect, self.unescape
+        return super().kind, self.dialect, self.unescape
 
     def _join_columns(self, parts: Sequence["_Fields"]) -> Columns:
         """Each file was scanned alone, so that no quote can reach into the next."""

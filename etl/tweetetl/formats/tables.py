@@ -73,7 +73,7 @@ class Table:
     @property
     def kind(self) -> object:
         """Equal for tables whose pieces can be joined end to end."""
-        return type(self), self.types
+        return type(self), self.types, self.repeats_header and self.names
 
     def join(self, pieces: Sequence[Piece]) -> Piece:
         full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
