@@ -71,6 +71,7 @@ def commands(folder: Path, rows: int) -> Cases:
     }
     lines |= {
         "split": f"split {train} -o out",
+        "train": f"train {train} -o city.model",
         "train-nb": f"train-nb {train} -o nb.model",
         "evaluate": f"evaluate nb.model {test}",
         "predict": f"predict nb.model -i {test} -o a.parquet",
@@ -84,7 +85,7 @@ def commands(folder: Path, rows: int) -> Cases:
         f"pd.read_parquet('{test}')",
     )
     calls = {name: call(f"t.{name}(d)", raw) for name in ("ingest", "filter", "geocode", "clean")}
-    calls |= {name: call(f"t.{name}(d)", split) for name in ("split", "train_nb", "words")}
+    calls |= {name: call(f"t.{name}(d)", split) for name in ("split", "train", "train_nb", "words")}
     yield (
         "Functions",
         calls | {name: call(f"t.{name}(m, e)", split) for name in ("evaluate", "predict")},
