@@ -71,7 +71,7 @@ def cities() -> None:
         with tempfile.TemporaryDirectory() as folder:
             train, test = tweetetl.run(path, folder, **options)
             model = tweetetl.train(train)
-            show(f"{name}, {len(model.cities)} cities", [tweetetl.evaluate(model, test)], CITY)
+            show(f"{name}, {train.city.nunique()} cities", [tweetetl.evaluate(model, test)], CITY)
             if name == "uk-2021-places":  # One source there writes most of Stoke's tweets.
                 rest = test[test.city != "Stoke-on-Trent"]
                 show("  without Stoke-on-Trent", [tweetetl.evaluate(model, rest)], CITY)

@@ -12,7 +12,9 @@ LAYERS = [
     {"api"},
     {"report"},
     {"runners", "models"},
-    {"stages", "formats"},
+    {"stages"},
+    {"formats"},
+    {"options"},
     {"bits", "records", "pool", "progress"},
     {"arrays", "errors", "version", "wording"},
 ]
@@ -31,7 +33,11 @@ def imports(root):
 
 
 def test_each_package_imports_only_from_those_below_it():
-    edges = {(file[1], module[1]) for file, module in imports("etl") if module[0] == "tweetetl"}
+    edges = {
+        (file[1], [*module, "__init__"][1])
+        for file, module in imports("etl")
+        if module[0] == "tweetetl"
+    }
     assert len(edges) > 30
     assert {(a, b) for a, b in edges if a != b and DEPTH[a] >= DEPTH[b]} == set()
 
@@ -51,7 +57,7 @@ def test_data_runs_one_way_through_formats():
         for file, module in imports("etl")
         if file[1] == "formats" and module[:2] == ["tweetetl", "formats"] and file[2] in parts
     }
-    assert {(a, b) for a, b in edges if a != b and b not in ("options", "provenance")} == {
+    assert {(a, b) for a, b in edges if a != b and b != "provenance"} == {
         ("readers", "sources"),
         ("readers", "values"),
         ("layouts", "sources"),

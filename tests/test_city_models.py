@@ -228,7 +228,7 @@ def test_the_commands(cli, splits, tmp_path):
     ]
 
 
-def test_predicting_imports_neither_scipy_nor_scikit_learn(tmp_path):
+def test_predicting_imports_neither_scikit_learn_nor_pandas(tmp_path):
     tweetetl.train(tweets()).save(tmp_path / "m")
     command = [
         sys.executable,
@@ -240,7 +240,8 @@ def test_predicting_imports_neither_scipy_nor_scikit_learn(tmp_path):
         "minster",
     ]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "York" in done.stdout and "scipy" not in done.stderr and "sklearn" not in done.stderr
+    assert "York" in done.stdout
+    assert not any(name in done.stderr for name in ("sklearn", "pandas.core", "scipy.optimize"))
 
 
 def rewritten(source, target, change):

@@ -99,15 +99,21 @@ def test_strangers_are_still_scored(model):
     assert len(found) == len(TEST) and (found >= 0).all()
 
 
-def test_stored_trees_predict_as_scikit_learn_does():
-    from sklearn.ensemble import HistGradientBoostingRegressor
+@pytest.mark.parametrize("poisson", [False, True])
+def test_stored_trees_predict_as_scikit_learn_does(monkeypatch, poisson):
+    from sklearn.tree import DecisionTreeRegressor
 
-    from tweetetl.models.votes import boosted
+    from tweetetl.models.estimators import boosted
 
+    theirs, predict = [], DecisionTreeRegressor.predict
+    monkeypatch.setattr(
+        DecisionTreeRegressor, "predict", lambda *args: theirs.append(predict(*args)) or theirs[-1]
+    )
     x = np.random.default_rng(0).normal(size=(300, 3))
-    y, x[::5, 0] = x.sum(1), np.nan
-    booster = HistGradientBoostingRegressor(max_iter=20).fit(x, y)
-    assert boosted._walk(boosted._forest([booster]), x) == pytest.approx(booster.predict(x))
+    y, x[::5, 0] = np.exp(x.sum(1)), np.nan
+    forest = boosted._fit_forest(x, y, poisson, seed=0)
+    expected = forest["base"] + boosted._LEARNING_RATE * np.sum(theirs, axis=0)
+    assert boosted._forest_values(forest, x) == pytest.approx(expected)
 
 
 def test_gated_has_a_model_for_each_large_category():
@@ -137,7 +143,7 @@ def test_the_commands(cli, save, tmp_path):
     assert (
         ranked.predicted_votes.is_monotonic_decreasing.all() and (ranked["rank"].max() == 100).all()
     )
-    assert "tweetetl votes" in cli("predict", "m", "fine", fails=True).err
+    assert cli("predict", "m", "fine").out == cli("votes", "predict", "m", "fine").out
     assert "--count-col" in cli("votes", "train", "test.csv", "--count-col", "nope", fails=True).err
 
 

@@ -11,6 +11,8 @@ from .errors import TweetetlError, TweetetlWarning
 from .version import __version__
 
 __all__ = [
+    "CityClassifier",
+    "CoordinateRegressor",
     "Model",
     "Splits",
     "TweetetlError",
@@ -27,6 +29,7 @@ __all__ = [
     "ingest",
     "inspect",
     "load_model",
+    "lookup",
     "plot_prediction",
     "predict",
     "report",
@@ -44,26 +47,28 @@ __all__ = [
 _HOMES = {
     "api.pipeline": "Splits clean filter geocode ingest run split write",
     "api.training": "train train_nb words",
-    "api.predicting": "evaluate load_model predict",
+    "api.model": "Model load_model plot_prediction predict",
+    "api.evaluating": "evaluate",
     "api.inspecting": "inspect",
     "api.comparing": "compare",
-    "api.reporting": "plot_prediction report",
-    "api.gazetteers": "build_gazetteer check_gazetteer export_gazetteer",
+    "api.reporting": "report",
+    "api.gazetteers": "build_gazetteer check_gazetteer export_gazetteer lookup",
     "api.sample": "sample",
-    "models.base": "Model",
+    "api.scikit": "CityClassifier CoordinateRegressor",
 }
 
 if TYPE_CHECKING:
     from .api import votes
     from .api.comparing import compare
-    from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer
+    from .api.evaluating import evaluate
+    from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer, lookup
     from .api.inspecting import inspect
+    from .api.model import Model, load_model, plot_prediction, predict
     from .api.pipeline import Splits, clean, filter, geocode, ingest, run, split, write
-    from .api.predicting import evaluate, load_model, predict
-    from .api.reporting import plot_prediction, report
+    from .api.reporting import report
     from .api.sample import sample
+    from .api.scikit import CityClassifier, CoordinateRegressor
     from .api.training import train, train_nb, words
-    from .models.base import Model
 else:
     # Importing a subpackage binds its name here, once. Do that now, so the function can have it.
     import_module(".report", __name__)

@@ -3,70 +3,52 @@
 import time
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Unpack
 
 import pyarrow as pa
 
 from ..errors import TweetetlWarning
 from ..formats.reading import PathLike
+from ..models.estimators import estimators
+from ..models.training import Trainer
+from ..options import declared, pick, resolve, takes
+from ..options.modelling import CompareOptions, CountSources, TrainOptions, Wording
+from .evaluating import evaluate
 from .examples import read_sides
-from .frames import Frame, like
+from .jobs import Result, deliver_table
 from .pipeline import split
-from .predicting import evaluate
-from .training import MODELS, Target, train
-
-_SHOWN = {"city": ["accuracy", "macro_f1"], "coordinates": ["median_km", "mean_km", "acc_161km"]}
+from .training import train
 
 
-def comparison(
-    folder: PathLike,
-    target: Target,
-    models: Sequence[str],
-    by_row: bool,
-    use_mentions: bool,
-    seed: int,
-) -> pa.Table:
-    (training, test), _ = read_sides(folder)
-    shown, rows = _SHOWN[target], []
-    if by_row:
-        with warnings.catch_warnings(action="ignore", category=TweetetlWarning):
-            everything, share = (
-                pa.concat_tables([training, test]),
-                len(test) / (len(training) + len(test)),
-            )
-            leaky = split(everything, by="row", test_size=share, seed=seed, keep_duplicates=True)
-    for name in models or [name for name in MODELS[target] if name != "cnn"]:
-        options: Any = {"model": name, "target": target, "use_mentions": use_mentions, "seed": seed}
-        start = time.perf_counter()
-        model = train(training, **options)
-        trained = time.perf_counter()
-        scores = evaluate(model, test)
-        row = {"model": name} | {key: scores[key] for key in shown}
-        row |= {"train_s": trained - start, "score_s": time.perf_counter() - trained}
-        if by_row:
-            with warnings.catch_warnings(action="ignore", category=TweetetlWarning):
-                row[f"{shown[0]}_by_row"] = evaluate(train(leaky.train, **options), leaky.test)[
-                    shown[0]
-                ]
-        rows.append(row)
-    if target == "city":
-        rows.append({"model": "majority"} | {key: scores[f"majority_{key}"] for key in shown})
-    else:
-        rows.append({"model": "constant"} | {key: scores["constant"][key] for key in shown})
-    return pa.Table.from_pylist(rows)
-
-
+@takes(CompareOptions)
 def compare(
-    folder: PathLike,
-    *,
-    target: Target = "city",
-    models: Sequence[str] = (),
-    by_row: bool = False,
-    use_mentions: bool = False,
-    seed: int = 0,
-) -> Frame:
-    """A row for each model, and one for the baseline. The slow "cnn" runs only if named.
-
-    `by_row` adds the score that a split by row, with authors on both sides, would have given.
-    """
-    return like(folder, comparison(folder, target, models, by_row, use_mentions, seed))
+    folder: PathLike, *, models: Sequence[str] = (), **options: Unpack[CompareOptions]
+) -> Result:
+    """A table of scores for each of `models`, by default all the quick ones, and the baseline."""
+    settings = resolve(options, declared(CompareOptions))
+    shared = pick(options, TrainOptions, Wording) | {"output": None}
+    target = Trainer(shared | {"model": models[0] if models else None}).target
+    shared["target"], shown = target.name, target.compared
+    (training, test), _ = read_sides(folder)
+    rows = []
+    for name in models or [name for name, kind in estimators(target.name).items() if not kind.slow]:
+        start = time.perf_counter()
+        model = train(training, model=name, **shared)
+        trained = time.perf_counter()
+        scores = evaluate(model, test, **pick(options, CountSources))
+        rows.append({"model": name} | {key: scores[key] for key in shown})
+        rows[-1] |= {"train_s": trained - start, "score_s": time.perf_counter() - trained}
+    if settings["by_row"]:
+        both, share = pa.concat_tables([training, test]), len(test) / (len(training) + len(test))
+        with warnings.catch_warnings(action="ignore", category=TweetetlWarning):
+            leaky = split(
+                both, by="row", test_size=share, seed=settings["seed"], keep_duplicates=True
+            )
+            for row in rows:
+                inflated = train(leaky.train, test=leaky.test, model=row["model"], **shared).scores
+                row[f"{shown[0]}_by_row"] = inflated and inflated[shown[0]]
+    baseline = target.baseline(scores)
+    rows.append({"model": target.baseline_name} | {key: baseline[key] for key in shown})
+    inputs = map(str, Path(folder).glob("*.parquet"))
+    return deliver_table(folder, pa.Table.from_pylist(rows), settings["output"], inputs)

@@ -1,95 +1,71 @@
 """Read labelled rows for training or scoring, with the same accounting as any other job."""
 
-import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from ..arrays import flags
 from ..errors import TweetetlError, TweetetlWarning
-from ..formats.options import Reading
+from ..formats.layouts.names import listing
 from ..formats.reading import Data, PathLike
 from ..models import holdout
+from ..models.targets import Target
 from ..records import Batch, public
 from ..runners.job import Job
 from ..runners.splitting import SIDES
-from ..stages.position import faults
-
-_NEEDS = {"city": ("text", "city"), "coordinates": ("text", "lat")}
+from .jobs import Adding, open_job
 
 
 @dataclass(frozen=True)
-class Adding:
-    """A stage that adds columns, in place of an earlier run's, whose names match `replaces`.
+class _Labelling:
+    """A stage that drops the rows with no label, and adds the keys of the others."""
 
-    A user's own column with one of the new names is kept, as `source_NAME`.
-    """
-
-    name: str
-    columns: Callable[[pa.RecordBatch], Mapping[str, pa.Array]]
-    settings: dict[str, Any] = field(default_factory=dict)
-    replaces: str = ""
-    needs = ("text",)
-
-    def __call__(self, batch: Batch) -> Batch:
-        added, names = self.columns(batch.rows), batch.rows.schema.names
-        matching = [name for name in names if re.fullmatch(self.replaces, name)]
-        if any(name.startswith("predicted_") for name in matching):
-            return batch.without(*matching).assign(**added)
-        own = {name: f"source_{name}" for name in matching if name in added}
-        return replace(batch, rows=batch.rows.rename_columns(own)).assign(**added)
-
-
-@dataclass(frozen=True)
-class _Labelled:
-    target: str
+    keep_labelled: Callable[[Batch], Batch]
     needs: tuple[str, ...]
-    name = "labels"
     settings: dict[str, Any] = field(default_factory=dict)
+    name = "labels"
 
     def __call__(self, batch: Batch) -> Batch:
-        if self.target == "coordinates":
-            batch = batch.drop(**faults(batch.rows))
-        else:
-            batch = batch.drop(no_label=flags(batch.rows["city"].is_null()))
-        return batch.assign(**holdout.with_keys(batch.rows))
+        batch = self.keep_labelled(batch)
+        return batch.assign(**holdout.key_columns(batch.rows))
 
 
 class Examples:
-    """Iterate once. Afterwards `split` names the split and side that the rows came from, if any."""
+    """The batches of `data` that have the target's label, after any more `stages`. Iterate once.
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        if {(one.table.provenance or {}).get("side") for one in job.inputs} >= set(SIDES):
-            job.close()
-            raise TweetetlError(
-                "That is both sides of a split. Name train.parquet or test.parquet."
-            )
+    Afterwards `split` names the split and side that they came from, if any.
+    """
+
+    def __init__(self, data: Data, target: Target, *stages: Adding) -> None:
+        spellings, required = target.other_columns()
+        labelling = _Labelling(target.labelled, target.needs)
+        self._job = open_job(data, [labelling, *stages], target.settings, spellings)
         self.split: dict[str, Any] = {}
+        problems = [
+            f"{one.source.name} has no such column of {role}. Name one with {flag}. "
+            + listing(one.table.columns)
+            for one in self._job.inputs
+            for role, flag in required.items()
+            if role not in one.mapping.extras
+        ]
+        if {(one.table.provenance or {}).get("side") for one in self._job.inputs} >= set(SIDES):
+            problems.append("That is both sides of a split. Name train.parquet or test.parquet.")
+        if problems:
+            self._job.close()
+            raise TweetetlError(problems[0])
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         with self._job as job:
             yield from job
             job.finish()
-        self.split = split_of(job.inputs[0].table.provenance)
+        stored = job.inputs[0].table.provenance or {}
+        self.split = {key: stored[key] for key in ("split_id", "side") if key in stored}
         if job.ledger.dropped:
             message = f"Rows left out: {job.ledger.describe_drops()}."
             warnings.warn(message, TweetetlWarning, stacklevel=3)
-
-    def table(self) -> pa.Table:
-        return pa.Table.from_batches(list(self))
-
-
-def labelled(data: Data, target: str, reading: Reading, *more: Adding) -> Examples:
-    return Examples(Job(data, [_Labelled(target, _NEEDS[target]), *more], reading))
-
-
-def split_of(provenance: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {key: value for key, value in (provenance or {}).items() if key in ("split_id", "side")}
 
 
 def read_sides(
@@ -97,7 +73,7 @@ def read_sides(
     digest: Callable[[str, pa.RecordBatch], pa.RecordBatch] = lambda side, rows: public(rows),
     *stages: Adding,
 ) -> tuple[list[pa.Table], dict[str, Any]]:
-    """Train and test, which must be from one run, and what that run stored with them."""
+    """A split's train and test tables, each batch through `digest`, and its manifest."""
     tables, stored = [], []
     for side in SIDES:
         with Job(Path(folder, f"{side}.parquet"), stages, {}) as job:

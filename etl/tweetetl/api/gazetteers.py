@@ -1,8 +1,9 @@
-"""Build, export and check gazetteers, from and to the files that users have."""
+"""Query, build, export and check gazetteers, from and to the files that users have."""
 
 import json
 import os
 import re
+from typing import Any, Unpack
 
 import pyarrow as pa
 
@@ -12,13 +13,17 @@ from tweetetl_gazetteer import Finding, FitReport, Gazetteer
 from ..formats.reading import Data, PathLike
 from ..formats.writers.files import write_table
 from ..formats.writers.staging import Staging
-from .places import GazetteerLike, gazetteer_errors, open_gazetteer, place_columns, shipped_name
+from ..options import declared, resolve, takes
+from ..options.pipeline import BuildOptions, Lookup
+from ..stages.places import (
+    GazetteerLike,
+    gazetteer_errors,
+    open_gazetteer,
+    place_columns,
+    shipped_name,
+)
 
-
-def _is_geojson(path: object) -> bool:
-    return isinstance(path, str | os.PathLike) and bool(
-        re.search(r"\.(geo)?json(\.gz)?$", os.fspath(path), re.I)
-    )
+_GEOJSON = r"(?i)\.(geo)?json(\.gz)?$"
 
 
 def _save(gazetteer: Gazetteer, output: PathLike, source: object) -> None:
@@ -29,19 +34,15 @@ def _save(gazetteer: Gazetteer, output: PathLike, source: object) -> None:
             write_table(pa.table(places.to_columns(gazetteer)), output, staging)
 
 
+@takes(BuildOptions)
 def build_gazetteer(
-    source: Data,
-    output: PathLike | None = None,
-    *,
-    name_property: str | None = None,
-    max_circles: int = places.MAX_CIRCLES,
+    source: Data, output: PathLike | None = None, **options: Unpack[BuildOptions]
 ) -> tuple[Gazetteer, FitReport]:
     """Fit circles to a GeoJSON file's polygons, or to a table's areas or populations."""
+    settings = resolve(options, declared(BuildOptions))
     with gazetteer_errors():
-        if isinstance(source, str | os.PathLike) and _is_geojson(source):
-            built = places.build_from_geojson(
-                source, name_property=name_property, max_circles=max_circles
-            )
+        if isinstance(source, str | os.PathLike) and re.search(_GEOJSON, os.fspath(source)):
+            built = places.build_from_geojson(source, **settings)
         else:
             built = places.build_from_columns(place_columns(source))
     if output is not None:
@@ -59,3 +60,17 @@ def check_gazetteer(gazetteer: GazetteerLike) -> list[Finding]:
     loaded = isinstance(gazetteer, Gazetteer) or shipped_name(gazetteer)
     with gazetteer_errors():
         return places.check(open_gazetteer(gazetteer) if loaded else place_columns(gazetteer))
+
+
+@takes(Lookup)
+def lookup(lat: float, lon: float, **options: Unpack[Lookup]) -> dict[str, Any]:
+    """The `city`, `country` and `distance_km` of one point, with None where there is no name."""
+    settings = resolve(options, declared(Lookup))
+    gazetteer, countries = open_gazetteer(settings["gazetteer"]), places.countries()
+    match = gazetteer.lookup([lat], [lon], settings["nearest"])
+    (place,), (country,) = match.index, countries.locate([lat], [lon])
+    return {
+        "city": gazetteer.labels[place] if place >= 0 else None,
+        "country": countries.names[country] if country >= 0 else None,
+        "distance_km": float(match.distance_km[0]),
+    }

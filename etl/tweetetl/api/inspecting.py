@@ -5,12 +5,14 @@ from typing import Any, Unpack
 
 from ..formats.layouts.mapping import Mapping, Request
 from ..formats.layouts.roles import ROLES
-from ..formats.options import Reading
 from ..formats.readers.sample import Sample
 from ..formats.reading import Data, mapped_tables
 from ..formats.sources.finding import Finder
+from ..options import takes
+from ..options.reading import Reading
 
 
+@takes(Reading)
 def inspect(data: Data, **reading: Unpack[Reading]) -> dict[str, Any]:
     """What is recognised at the start of a table, a file, or a folder's first file.
 

@@ -1,8 +1,8 @@
-"""The HTML report of a split, and the map of one prediction."""
+"""The HTML report of a split."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,14 +11,16 @@ from ..errors import TweetetlError
 from ..formats.reading import PathLike
 from ..formats.writers.staging import Staging
 from ..models import holdout
+from ..options import declared, resolve, takes
+from ..options.modelling import ReportOptions
 from ..records import TEXT_KEY
-from ..report import maps, sections
+from ..report import sections
 from ..report.style import encode, styled
 from ..runners.splitting import MANIFEST
-from ..wording import encodable
-from .examples import Adding, read_sides
-from .places import open_region
-from .predicting import ModelLike, evaluate, open_model
+from ..stages.places import open_region
+from .evaluating import evaluate
+from .examples import read_sides
+from .jobs import Adding
 
 _SAMPLE_ROWS = 200_000
 _COUNTED = ["city", "lat", "lon", holdout.AUTHOR_KEY, TEXT_KEY]
@@ -32,14 +34,13 @@ def _region(settings: dict[str, Any]) -> Any:
     return None
 
 
+@takes(ReportOptions)
 def report(
-    folder: PathLike,
-    output: PathLike = "report.html",
-    *,
-    model: ModelLike | None = None,
-    figures: PathLike | None = None,
+    folder: PathLike, output: PathLike = "report.html", **options: Unpack[ReportOptions]
 ) -> None:
-    """One self-contained page on a split. `figures` also saves each plot, as SVG and PNG."""
+    """Describe a split in one self-contained page that is safe to share."""
+    settings = resolve(options, declared(ReportOptions))
+    model, figures = settings["model"], settings["figures"]
     sample: list[pa.RecordBatch] = []
     handles = [pa.array([], pa.string())]
 
@@ -52,41 +53,16 @@ def report(
             handles.append(pc.unique(rows["mentions"].flatten()))
         return rows.select([name for name in _COUNTED if name in names])
 
-    (train, test), manifest = read_sides(folder, digest, Adding("keys", holdout.with_keys))
+    (train, test), manifest = read_sides(folder, digest, Adding("keys", holdout.key_columns))
     if "split_id" not in manifest:
         raise TweetetlError(f"The files in {folder} were not written by run or split.")
     scores = None if model is None else evaluate(model, Path(folder, "test.parquet"))
     known = pc.unique(pa.concat_arrays(handles))
-    with (
-        styled(),
-        Staging(
-            [*map(str, Path(folder).glob("*.parquet")), f"{folder}/{MANIFEST}", str(model)]
-        ) as staging,
-    ):
-        region = _region(manifest["settings"])
-        page = sections.build(
-            (train, test), pa.Table.from_batches(sample), known, manifest, region, scores
-        )
+    inputs = [*map(str, Path(folder).glob("*.parquet")), f"{folder}/{MANIFEST}", str(model)]
+    with styled(), Staging(inputs) as staging:
+        region, some = _region(manifest["settings"]), pa.Table.from_batches(sample)
+        page = sections.build((train, test), some, known, manifest, region, scores)
         for name, figure in page.figures.items() if figures else ():
             for kind in ("svg", "png"):
-                staging.reserve(Path(figures or "", f"{name}.{kind}")).write_bytes(
-                    encode(figure, kind)
-                )
+                staging.reserve(Path(figures, f"{name}.{kind}")).write_bytes(encode(figure, kind))
         staging.reserve(output).write_text(str(page), encoding="utf-8")
-
-
-def plot_prediction(model: ModelLike, text: str, output: PathLike) -> None:
-    """Draw how sure a coordinate model is of where one text is from."""
-    from ..models.coordinates.geometry import degrees
-
-    found, kind = open_model(model, "city", "coordinates"), Path(output).suffix.lower()[1:]
-    if found.target != "coordinates" or kind not in ("png", "svg", "pdf"):
-        raise TweetetlError("--plot needs a model of coordinates, and a .png, .svg or .pdf file.")
-    text = encodable(text)
-    located, (cells, chances) = found.locate(pa.array([text])), found.cell_probabilities(text)
-    (lat,), (lon,) = degrees(located.points)
-    with styled(), Staging() as staging:
-        figure = maps.confidence(
-            *degrees(cells), chances, (lat, lon), located.radius_km[0].round(2), text
-        )
-        staging.reserve(output).write_bytes(encode(figure, kind))

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,8 @@ from tweetetl_gazetteer import load
 
 from ..formats.reading import PathLike
 from ..formats.writers.staging import Staging
+from ..options import declared, resolve, takes
+from ..options.pipeline import SampleOptions
 
 _CHUNK = 50_000
 _COMMON = "the a to and in of at for on is my with it I you just so this we was but I’m what &amp;"
@@ -109,9 +111,11 @@ def _export(
     )
 
 
-def sample(output: PathLike, *, rows: int = 2000, seed: int = 0) -> None:
+@takes(SampleOptions)
+def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
     """Write an invented export as CSV. Scores on it say nothing about real tweets."""
-    rng = np.random.default_rng(seed)
+    settings = resolve(options, declared(SampleOptions))
+    rng, rows = np.random.default_rng(settings["seed"]), settings["rows"]
     names = load("england").names
     big = {
         "London": 60,

@@ -3,7 +3,8 @@
 import click
 
 from ..version import __version__
-from .process import Commands, run_as_process
+from .parsing import Commands
+from .process import run_as_process
 
 _COMMANDS = """
     run inspect ingest filter geocode clean split train train-nb evaluate predict words compare

@@ -1,48 +1,41 @@
-import json
 from typing import Any
 
 import click
 
-from . import options, show
-from .process import Command
+import tweetetl
+
+from ..options.modelling import CompareOptions
+from . import show
+from .output import Rows
+from .parsing import Command, as_json, path
 
 
 def _cell(name: str, value: Any) -> str:
     if name == "model" or value is None:
         return value or ""
-    return (
-        f"{value:,.1f}"
-        if name.endswith("_s") or name.startswith(("median", "mean"))
-        else show.share(value)
-    )
+    if name.startswith("rms"):
+        return f"{value:.3f}"
+    return f"{value:.1%}" if name.startswith(("acc", "macro")) else f"{value:,.1f}"
 
 
-@click.command("compare", cls=Command)
-@click.argument("folder", metavar="DIR", type=click.Path())
-@click.option("--target", default="city", type=options.TARGETS, help="What to predict.")
+@click.command("compare", cls=Command, options=CompareOptions)
+@path("folder", metavar="DIR")
 @click.option(
-    "--model",
-    "models",
-    multiple=True,
-    metavar="NAME",
-    help="Only these. May be repeated. cnn runs only if named.",
+    "--model", "models", multiple=True, metavar="NAME", help="Only these. May be repeated."
 )
-@options.flag("--by-row", "Also show what a split by row would have scored.")
-@options.flag("--use-mentions", "Let the models see who is mentioned.")
-@options.seed
-@options.as_json
-def command(as_json: bool, **settings: Any) -> None:
-    """Train every model on one split, and print their scores and times.
+@as_json
+def command(as_json: bool, output: Any = None, **options: Any) -> None:
+    """Train every model on one split, and print their scores and times. cnn runs only if named.
 
     \b
     Example:
       tweetetl compare out --by-row
     """
-    from ..api.comparing import comparison
-
-    table = comparison(**settings)
-    if as_json:
-        click.echo(json.dumps(table.to_pylist(), indent=2))
+    rows: Any = Rows()
+    tweetetl.compare(output=output or rows, **options)
+    if output:
+        show.saved(output)
+    elif as_json:
+        show.json(rows)
     else:
-        rows = ([_cell(*item) for item in row.items()] for row in table.to_pylist())
-        show.table([table.column_names, *rows])
+        show.table([list(rows[0]), *([_cell(*item) for item in row.items()] for row in rows)])

@@ -2,9 +2,12 @@ from typing import Any
 
 import click
 
+import tweetetl
+
+from ..options.pipeline import BuildOptions, Lookup
 from ..wording import counted
-from . import options, show
-from .process import Command, Commands
+from . import show
+from .parsing import Commands, output, path
 
 _SHOWN = 20
 
@@ -19,7 +22,7 @@ def command() -> None:
     """
 
 
-@command.command("list", cls=Command)
+@command.command("list")
 def list_shipped() -> None:
     """Name the shipped gazetteers.
 
@@ -37,42 +40,28 @@ def list_shipped() -> None:
 
 
 # Otherwise a negative number would be taken for an option.
-@command.command("lookup", cls=Command, context_settings={"ignore_unknown_options": True})
+@command.command("lookup", options=Lookup, context_settings={"ignore_unknown_options": True})
 @click.argument("lat", type=click.FloatRange(-90, 90))
 @click.argument("lon", type=click.FloatRange(-180, 180))
-@options.gazetteer
-@options.nearest
-def lookup(lat: float, lon: float, gazetteer: str, nearest: float) -> None:
+def lookup(lat: float, lon: float, **options: Any) -> None:
     """Name the place at one point.
 
     \b
     Example:
       tweetetl gazetteer lookup -33.87 151.21 --gazetteer world
     """
-    from tweetetl_gazetteer import countries
-
-    from ..api.places import gazetteer_errors, open_gazetteer
-
-    places = open_gazetteer(gazetteer)
-    with gazetteer_errors():
-        match = places.lookup([lat], [lon], nearest)
-    (place,), (country,) = match.index, countries().locate([lat], [lon])
-    where = countries().names[country] if country >= 0 else "no country"
-    if place < 0:
-        click.echo(f"No city ({where}). Try --nearest KM or another --gazetteer.")
+    place = tweetetl.lookup(lat, lon, **options)
+    city, country = show.printable(place["city"]), place["country"] or "no country"
+    if city:
+        click.echo(f"{city} ({country}), {place['distance_km']:.1f} km from its centre")
     else:
-        name = show.printable(places.labels[place])
-        click.echo(f"{name} ({where}), {match.distance_km[0]:.1f} km from its centre")
+        click.echo(f"No city ({country}). Try --nearest KM or another --gazetteer.")
 
 
-@command.command("build", cls=Command)
-@click.argument("source", type=click.Path())
-@click.option(
-    "-o", "--output", required=True, type=click.Path(), metavar="FILE", help="A .csv file."
-)
-@click.option("--name-property", metavar="NAME", help="The GeoJSON property with the names.")
-@click.option("--max-circles", default=64, metavar="N", help="The most circles for one place.")
-def build(source: str, **settings: Any) -> None:
+@command.command("build", options=BuildOptions)
+@path("source")
+@output("FILE", "A .csv file.", required=True)
+def build(source: str, **options: Any) -> None:
     """Fit circles to GeoJSON polygons, or to a table of areas or populations.
 
     A table needs name, lat, lon, and area_km2 or population.
@@ -81,9 +70,7 @@ def build(source: str, **settings: Any) -> None:
     Example:
       tweetetl gazetteer build towns.geojson -o towns.csv
     """
-    from ..api.gazetteers import build_gazetteer
-
-    _, fit = build_gazetteer(source, **settings)
+    _, fit = tweetetl.build_gazetteer(source, **options)
     worst = sorted(fit.places, key=lambda place: place.recall)[:_SHOWN]
     rows = [(place.label, place.circles, place.precision, place.recall) for place in worst]
     circles = sum(place.circles for place in fit.places)
@@ -92,16 +79,9 @@ def build(source: str, **settings: Any) -> None:
     show.table([("place, worst first", "circles", "precision", "recall"), *cells])
 
 
-@command.command("export", cls=Command)
+@command.command("export")
 @click.argument("gazetteer", default="england")
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(),
-    metavar="FILE",
-    help="A .csv or .geojson file.",
-)
+@output("FILE", "A .csv or .geojson file.", required=True)
 def export(gazetteer: str, output: str) -> None:
     """Write a gazetteer as a table of circles, or as outlines for a map.
 
@@ -109,12 +89,10 @@ def export(gazetteer: str, output: str) -> None:
     Example:
       tweetetl gazetteer export england -o england.geojson
     """
-    from ..api.gazetteers import export_gazetteer
-
-    export_gazetteer(gazetteer, output)
+    tweetetl.export_gazetteer(gazetteer, output)
 
 
-@command.command("check", cls=Command)
+@command.command("check")
 @click.argument("gazetteer")
 def check(gazetteer: str) -> None:
     """Look for impossible values, swapped columns and overlaps.
@@ -125,9 +103,7 @@ def check(gazetteer: str) -> None:
     Example:
       tweetetl gazetteer check towns.csv
     """
-    from ..api.gazetteers import check_gazetteer
-
-    findings = check_gazetteer(gazetteer)
+    findings = tweetetl.check_gazetteer(gazetteer)
     faults = [finding for finding in findings if finding.severity != "note"]
     for finding in findings[: len(faults) + _SHOWN]:
         row = f"row {finding.row}: " if finding.row else ""

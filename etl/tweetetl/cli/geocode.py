@@ -2,26 +2,20 @@ from typing import Any
 
 import click
 
-from . import options
-from .output import transform
-from .process import Command
+import tweetetl
+
+from ..options.pipeline import GeocodeOptions
+from .output import emit
+from .parsing import Command, inputs
 
 
-@click.command("geocode", cls=Command)
-@options.inputs
-@options.output_file
-@options.geocoding
-@options.flag("--keep-all", "Label what can be labelled, and drop nothing.")
-@options.scheduler
-@options.rejects
-@options.reading
-def command(inputs: tuple[str, ...], **settings: Any) -> None:
+@click.command("geocode", cls=Command, options=GeocodeOptions)
+@inputs
+def command(inputs: tuple[str, ...], **options: Any) -> None:
     """Label each row with its country and city, and drop rows in no city.
 
     \b
     Example:
       tweetetl geocode export.csv | tweetetl clean | tweetetl split -o out
     """
-    from ..api.steps import geocoding
-
-    transform(geocoding, inputs, settings)
+    emit(tweetetl.geocode, inputs, **options)

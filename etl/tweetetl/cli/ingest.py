@@ -2,18 +2,16 @@ from typing import Any
 
 import click
 
-from . import options
-from .output import transform
-from .process import Command
+import tweetetl
+
+from ..options.pipeline import IngestOptions
+from .output import emit
+from .parsing import Command, inputs
 
 
-@click.command("ingest", cls=Command)
-@options.inputs
-@options.output_file
-@options.scheduler
-@options.rejects
-@options.reading
-def command(inputs: tuple[str, ...], **settings: Any) -> None:
+@click.command("ingest", cls=Command, options=IngestOptions)
+@inputs
+def command(inputs: tuple[str, ...], **options: Any) -> None:
     """Read any supported file as records.
 
     INPUTS are files, folders or archives; the default is standard input. Only unreadable rows and
@@ -23,4 +21,4 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     Example:
       tweetetl ingest export.xlsx stream/ -o tweets.parquet
     """
-    transform(list, inputs, settings)
+    emit(tweetetl.ingest, inputs, **options)

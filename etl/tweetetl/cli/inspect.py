@@ -1,17 +1,18 @@
-import json
 from typing import Any
 
 import click
 
+import tweetetl
+
+from ..options.reading import Reading
 from ..wording import harmless
-from . import options, show
-from .process import Command
+from . import show
+from .parsing import Command, as_json, path
 
 
-@click.command("inspect", cls=Command)
-@click.argument("input", default="-", type=click.Path(allow_dash=True, readable=False))
-@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
-@options.reading
+@click.command("inspect", cls=Command, options=Reading)
+@path("input", default="-")
+@as_json
 def command(input: str, as_json: bool, **reading: Any) -> None:
     """Show how a file would be read: its format, and which column has each role.
 
@@ -22,11 +23,9 @@ def command(input: str, as_json: bool, **reading: Any) -> None:
     Example:
       tweetetl inspect export.csv
     """
-    from ..api.inspecting import inspect
-
-    found = inspect(input, **reading)
+    found = tweetetl.inspect(input, **reading)
     if as_json:
-        click.echo(json.dumps(found, indent=2))
+        show.json(found)
     else:
         _show(found)
 
@@ -37,24 +36,18 @@ def _show(found: dict[str, Any]) -> None:
     wrapped = f", under {found['root']!r}" if found["root"] else ""
     click.echo(harmless(f"{found['source']}: {details}"))
     click.echo(harmless(f"Layout: {found['layout']}{wrapped}. {found['layout_note']}") + "\n")
-    rows = [
-        (
-            role,
-            show.printable(", ".join(one["from"]), 40),
-            show.printable(one["example"], 30),
-            one["why"],
-        )
-        for role, one in found["roles"].items()
-    ]
-    show.table([("role", "column", "example", "why"), *rows])
+    rows = [("role", "column", "example", "why")]
+    for role, one in found["roles"].items():
+        columns = show.printable(", ".join(one["from"]), 40)
+        rows.append((role, columns, show.printable(one["example"], 30), one["why"]))
+    show.table(rows)
     if found["passed_over"]:
         click.echo()
         show.table([("passed over", "why"), *found["passed_over"].items()])
     if others := found["other_columns"]:
         more = f", and {len(others) - 30} more" if len(others) > 30 else ""
-        click.echo(
-            "\n" + harmless(f"Left behind unless you --keep them: {', '.join(others[:30])}{more}")
-        )
+        left = harmless(", ".join(others[:30]) + more)
+        click.echo(f"\nLeft behind unless you --keep them: {left}")
     for label, lines in (("Warning", found["warnings"]), ("Problem", found["problems"])):
         for line in lines:
             click.echo("\n" + harmless(f"{label}: {line}"))

@@ -1,72 +1,65 @@
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from . import options, show
-from .output import emit
-from .process import Command
+import tweetetl
+
+from ..options.modelling import PredictOptions
+from . import show
+from .output import Rows, emit
+from .parsing import Command, path
+
+
+class _File(NamedTuple):
+    """A path, as opposed to a text. `pathlib` would spoil the slashes of a URL."""
+
+    name: str
+
+    def __fspath__(self) -> str:
+        return self.name
 
 
 def _describe(row: dict[str, Any]) -> str:
+    if "predicted_votes" in row:
+        return f"{row['predicted_votes']:.2f}"
     if "predicted_lat" in row:
         if row["predicted_lat"] is None:
             return "no answer: below the minimum confidence"
         point = f"{row['predicted_lat']:.4f}, {row['predicted_lon']:.4f}"
         return f"{point}, near {row['nearest_place']}; 80% within {row['radius_km']:,.1f} km"
-    ranks = [
-        name.removeprefix("predicted_city") for name in row if name.startswith("predicted_city")
-    ]
+    ranks = [n.removeprefix("predicted_city") for n in row if n.startswith("predicted_city")]
     guesses = [f"{row[f'predicted_city{rank}']} {row[f'confidence{rank}']:.1%}" for rank in ranks]
     answer = ", ".join(guesses) if row["predicted_city"] else "no answer"
     because = f"because of: {' '.join(row['explanation'])}" if row.get("explanation") else None
     return "; ".join(part for part in (answer, row["note"], because) if part)
 
 
-@click.command("predict", cls=Command)
-@options.model_file
-@options.texts
-@options.output_file
-@click.option("--top", default=1, metavar="K", help="Give the K likeliest cities.")
+@click.command("predict", cls=Command, options=PredictOptions)
+@path("model")
+@click.argument("texts", nargs=-1)
 @click.option(
-    "--min-confidence", default=0.0, metavar="P", help="Give no answer below this probability."
-)
-@options.flag("--explain", "Give the words that decided the city.")
-@click.option(
-    "--plot",
-    type=click.Path(),
+    "-i",
+    "--input",
+    "inputs",
+    multiple=True,
+    type=click.Path(allow_dash=True),
     metavar="FILE",
-    help="Draw one text's confidence map, as .png, .svg or .pdf.",
+    help="Read the texts from here. Default, with no TEXTS: standard input.",
 )
-@options.scheduler
-@options.rejects
-@options.reading
-def command(
-    model: str, texts: tuple[str, ...], inputs: tuple[str, ...], plot: str | None, **settings: Any
-) -> None:
-    """Say where raw texts were written.
+def command(model: str, texts: tuple[str, ...], inputs: tuple[str, ...], **options: Any) -> None:
+    """Say where raw texts were written, or how many votes they will get.
 
     \b
     Example:
       tweetetl predict city.model "stuck on the Headrow again" --top 3 --explain
       tweetetl predict city.model -i new.csv -o placed.csv
     """
-    from ..api.pipeline import collect
-    from ..api.predicting import open_model, predicting
-    from ..runners.job import Job
-
-    if plot and len(texts) != 1:
-        raise click.UsageError("--plot draws one text. Give exactly one.")
-    found, reading = open_model(model, "city", "coordinates"), options.take_reading(settings)
-    rejects, *where = (settings.pop(name) for name in ("rejects", "output", "to", "scheduler"))
-    job = Job(
-        options.texts_or_inputs(texts, inputs), [predicting(found, **settings)], reading, rejects
-    )
-    if plot:
-        from ..api.reporting import plot_prediction
-
-        plot_prediction(found, texts[0], plot)
-    if texts and not any(where):
-        for row in collect(job)[0].to_pylist():
-            click.echo(show.printable(_describe(row), 2000))
-    else:
-        emit(job, *where)
+    if texts and inputs:
+        raise click.UsageError("Give texts or -i FILE, not both.")
+    if not texts or options.keys() & {"output", "to", "scheduler"}:
+        emit(tweetetl.predict, model, texts or [_File(one) for one in inputs or "-"], **options)
+        return
+    options["output"] = rows = Rows()
+    tweetetl.predict(model, texts, **options)
+    for row in rows:
+        click.echo(show.printable(_describe(row), 2000))

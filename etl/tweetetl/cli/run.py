@@ -2,22 +2,17 @@ from typing import Any
 
 import click
 
-from . import options, show
-from .process import Command
+import tweetetl
+
+from ..options.pipeline import RunOptions
+from . import show
+from .parsing import Command, inputs, output
 
 
-@click.command("run", cls=Command)
-@options.inputs
-@options.output_folder
-@options.geocoding
-@options.language
-@options.stopwords
-@options.thinning
-@options.splitting
-@options.scheduler
-@options.rejects
-@options.reading
-def command(inputs: tuple[str, ...], **settings: Any) -> None:
+@click.command("run", cls=Command, options=RunOptions)
+@inputs
+@output("DIR", "Where the splits and their manifest go.", default="data/processed")
+def command(inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Geocode, clean and split in one pass.
 
     \b
@@ -25,6 +20,4 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
       tweetetl run export.csv -o out
       tweetetl run us.jsonl.gz --gazetteer world --region US -o out
     """
-    from ..api.pipeline import run
-
-    show.counts(run(inputs, **settings).manifest)
+    show.counts(tweetetl.run(inputs, output, **options).manifest)

@@ -1,16 +1,16 @@
+from typing import Any
+
 import click
 
-from . import options
-from .process import Command
+import tweetetl
+
+from ..options.pipeline import SampleOptions
+from .parsing import Command, output
 
 
-@click.command("sample", cls=Command)
-@click.option(
-    "-o", "--output", required=True, type=click.Path(), metavar="FILE", help="A CSV file."
-)
-@click.option("--rows", default=2000, type=click.IntRange(1), metavar="N", help="How many tweets.")
-@options.seed
-def command(output: str, rows: int, seed: int) -> None:
+@click.command("sample", cls=Command, options=SampleOptions)
+@output("FILE", "A CSV file.", required=True)
+def command(**options: Any) -> None:
     """Write an invented export to try things on.
 
     Scores on it say nothing about real tweets.
@@ -19,6 +19,4 @@ def command(output: str, rows: int, seed: int) -> None:
     Example:
       tweetetl sample -o invented.csv
     """
-    from ..api.sample import sample
-
-    sample(output, rows=rows, seed=seed)
+    tweetetl.sample(**options)

@@ -1,20 +1,19 @@
-"""Print a model's scores, and the body that the two training commands share."""
+"""Print a model's scores, and what the training commands share."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 from ..wording import counted
 from . import show
-from .options import take_reading
 from .show import share
 
 _ROWS = 15
 
 
-def _cities(scores: Mapping[str, Any], full: bool) -> None:
+def _print_confidence(scores: dict[str, Any]) -> None:
     low, high = scores["accuracy_interval"]
     click.echo(f"\n95% interval of accuracy: {low:.1%} to {high:.1%}")
     click.echo(f"Answered at 95% precision: {scores['coverage_at_95_precision']:.1%}")
@@ -24,74 +23,71 @@ def _cities(scores: Mapping[str, Any], full: bool) -> None:
         click.echo(f"Distance from the true position: median {median}, mean {mean}")
     if scores["unseen_city_rows"]:
         click.echo(f"Wrong, as training never saw their city: {scores['unseen_city_rows']:,}")
-    if not full:
-        return
+
+
+def _print_cities(scores: dict[str, Any]) -> None:
     mistaken: dict[str, str] = {}
     for cell in scores["confusion"]:
         if cell["actual"] != cell["predicted"]:
             mistaken.setdefault(cell["actual"], f"{cell['predicted']} ({cell['rows']:,})")
-    cities = [
-        (
-            name,
-            f"{city['rows']:,}",
-            *(share(city[key]) for key in ("precision", "recall", "f1")),
-            mistaken.get(name),
-        )
-        for name, city in scores["per_city"].items()
-    ]
+    cities = [["city", "rows", "precision", "recall", "F1", "most mistaken for"]]
+    for name, city in list(scores["per_city"].items())[:_ROWS]:
+        shares = [share(city[key]) for key in ("precision", "recall", "f1")]
+        cities.append([name, f"{city['rows']:,}", *shares, mistaken.get(name, "")])
     click.echo()
-    show.table(
-        [("city", "rows", "precision", "recall", "F1", "most mistaken for"), *cities[:_ROWS]]
-    )
-    if len(cities) > _ROWS:
-        click.echo(f"and {len(cities) - _ROWS:,} more: --json has them all")
+    show.table(cities)
+    if (more := len(scores["per_city"]) - _ROWS) > 0:
+        click.echo(f"and {more:,} more: --json has them all")
     steps = [
-        (f"{s['min_confidence']:.2f}", share(s["coverage"]), share(s["accuracy"]))
-        for s in scores["coverage"]
+        (f"{step['min_confidence']:.2f}", share(step["coverage"]), share(step["accuracy"]))
+        for step in scores["coverage"][::-4][::-1]
     ]
     click.echo()
-    show.table([("confidence from", "answered", "accuracy"), *steps[::-4][::-1]])
+    show.table([("confidence from", "answered", "accuracy"), *steps])
 
 
-def print_scores(scores: Mapping[str, Any], as_json: bool, full: bool = False) -> None:
-    from ..models.summary import beside_baseline
+def print_scores(scores: dict[str, Any], as_json: bool, full: bool = False) -> None:
+    """The main scores beside the baseline's, then whichever others there are."""
+    from ..models.targets import target_stored_as
 
     if as_json:
-        click.echo(json.dumps(scores, indent=2))
+        show.json(scores)
         return
     users = f" by {counted(scores['users'], 'author')}" if "users" in scores else ""
-    trained = counted(scores["train_rows"], "tweet")
+    trained = counted(scores["train_rows"], "post")
     click.echo(f"Trained on {trained}, tested on {scores['rows']:,}{users}.\n")
-    show.table(beside_baseline(scores))
-    if scores["target"] == "city":
-        _cities(scores, full)
-    else:
+    show.table(target_stored_as(scores["target"]).table(scores))
+    if "radius_coverage" in scores:
         click.echo(f"\nInside the 80% radius: {scores['radius_coverage']:.1%}")
+    if "accuracy_interval" in scores:
+        _print_confidence(scores)
+    if full and "per_city" in scores:
+        _print_cities(scores)
 
 
-def train_and_score(fit: Callable[..., Any], settings: dict[str, Any]) -> Any:
-    from ..api.predicting import evaluate
-    from ..formats.writers.staging import Staging
+def options_of(*target_and_model: str) -> Callable[[], Any]:
+    """A function that gives the options of `train`. They are declared in the models' own files."""
 
-    train, test, output, as_json = (
-        settings.pop(name) for name in ("train", "test", "output", "as_json")
-    )
-    scoring = {name: settings.pop(name) for name in ("per_user", "predictions")}
-    reading = take_reading(settings)
-    if not test and (as_json or any(scoring.values())):
-        raise click.UsageError("--json, --per-user and --predictions need --test.")
-    with Staging() as staging:
-        path = output and staging.reserve(output)
-        model = fit(train, **settings, **reading)
-        if path:
-            model.save(path)
-        scores = test and evaluate(model, test, **scoring, **reading)
-    for trial in model.meta.get("tuning", ()):
-        tried = ", ".join(f"{name}={value}" for name, value in trial.items() if name != "accuracy")
-        click.echo(f"Cross-validated {trial['accuracy']:.1%} with {tried}", err=True)
-    if scores:
-        print_scores(scores, as_json)
+    def options() -> Any:
+        from ..models.training import training_options
+
+        return training_options(*target_and_model)
+
+    return options
+
+
+def train_and_print(function: Callable[..., Any], train: str, as_json: bool, **options: Any) -> Any:
+    """Call a training function, print what came of it, and give the model."""
+    if as_json and not options.keys() & {"test", "test_size"}:
+        raise click.UsageError("--json needs --test or --test-size.")
+    model = function(train, on_epoch=partial(click.echo, err=True), **options)
+    for (measure, score), *tried in map(dict.items, model.meta["tuning"]):
+        parameters = ", ".join(f"{name}={value}" for name, value in tried)
+        click.echo(f"Cross-validated {measure} {score:.4g} with {parameters}", err=True)
+    if model.scores:
+        print_scores(model.scores, as_json)
     else:
-        click.echo(f"Trained on {model.meta['rows']:,} tweets. Score it with --test FILE.")
-    show.saved(output)
+        trained = counted(model.meta["rows"], "post")
+        click.echo(f"Trained on {trained}. Score it with --test FILE or --test-size SHARE.")
+    show.saved(options.get("output"))
     return model

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from json import dumps
 from typing import Any
 
 import click
@@ -47,6 +48,10 @@ def counts(manifest: Mapping[str, Any]) -> None:
         more = f" and {counted(len(others), 'other file')}" if others else ""
         line = f"Read {first}{more} as {encoding}. If accents look wrong, give --encoding."
         click.echo(harmless(line), err=True)
+
+
+def json(value: object) -> None:
+    click.echo(dumps(value, indent=2))
 
 
 def share(value: float | None) -> str:

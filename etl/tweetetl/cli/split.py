@@ -2,24 +2,21 @@ from typing import Any
 
 import click
 
-from . import options, show
-from .process import Command
+import tweetetl
+
+from ..options.pipeline import SplitOptions
+from . import show
+from .parsing import Command, inputs, output
 
 
-@click.command("split", cls=Command)
-@options.inputs
-@options.output_folder
-@options.splitting
-@options.scheduler
-@options.rejects
-@options.reading
-def command(inputs: tuple[str, ...], **settings: Any) -> None:
+@click.command("split", cls=Command, options=SplitOptions)
+@inputs
+@output("DIR", "Where the splits and their manifest go.", default="data/processed")
+def command(inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Write train.parquet and test.parquet, with no author or text in both.
 
     \b
     Example:
       tweetetl split clean.parquet -o out --test-size 0.2
     """
-    from ..api.pipeline import split
-
-    show.counts(split(inputs, **settings).manifest)
+    show.counts(tweetetl.split(inputs, output, **options).manifest)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from ..errors import TweetetlError
+from ..options.reading import Reading
 from .layouts.mapping import Mapping
 from .layouts.spellings import order_by_name, orders_by_ids
-from .options import Reading
 from .readers.sample import Sample
 from .readers.table import SAMPLE_ROWS, Table, Work
 from .values import positions, times

@@ -9,13 +9,14 @@ import pyarrow as pa
 
 from ..arrays import whole
 from ..errors import TweetetlError
+from ..options import declared, resolve
+from ..options.reading import Reading
 from ..records import BASE, RECORD, STRING
 from .inputs import Input
 from .layouts.mapping import Mapping, Request, map_columns, named_columns, refusal
 from .layouts.names import Aliases, matcher
 from .layouts.recognising import known_header, with_companions
 from .layouts.roles import ALIASES
-from .options import Reading
 from .readers.detect import open_table
 from .readers.frames import open_frame
 from .readers.header import plain
@@ -62,11 +63,7 @@ def _tables(data: Data, finder: Finder, hints: Hints) -> Iterator[Table]:
 
 
 def _check(options: Reading) -> None:
-    if unknown := set(options) - set(Reading.__annotations__):
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    for name, orders in (("date_order", "dmy mdy ymd"), ("point_order", "latlon lonlat")):
-        if options.get(name) not in (None, *orders.split()):
-            raise TweetetlError(f"{name} is one of {orders.replace(' ', ', ')}.")
+    resolve(options, declared(Reading))
     if (zone := options.get("timezone")) and seconds_ahead(zone, 0) is None:
         raise TweetetlError(
             f"--timezone takes a name like Europe/London or an offset like +05:30, not {zone!r}."

@@ -1,1 +1,1 @@
-"""Features, models, metrics and model files."""
+"""Features, estimators, targets, one training loop, and model files."""

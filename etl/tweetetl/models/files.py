@@ -21,24 +21,22 @@ Meta = dict[str, Any]
 FORMAT = "tweetetl-model"
 FORMAT_VERSION = 1
 _DOCUMENT = "model.json"
+# What code raises when the contents of a file are not as it expects.
+DAMAGE = (LookupError, ValueError, TypeError, AttributeError, RecursionError)
 
 
-def write(path: str | os.PathLike[str], meta: Meta, arrays: Arrays) -> None:
-    """With fixed dates inside, so that the same model makes the same bytes."""
+def save(path: str | os.PathLike[str], meta: Meta, arrays: Arrays) -> None:
+    """Write the file whole or not at all. The same model always makes the same bytes."""
     document = meta | {"format": FORMAT, "format_version": FORMAT_VERSION, "tweetetl": __version__}
-    with zipfile.ZipFile(path, "w") as archive:
+    with Staging() as staging, zipfile.ZipFile(staging.reserve(path), "w") as archive:
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), to_json(document, 1))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(array), allow_pickle=False)
 
 
-def save(path: str | os.PathLike[str], meta: Meta, arrays: Arrays) -> None:
-    with Staging() as staging:
-        write(staging.reserve(path), meta, arrays)
-
-
 def load(path: str | os.PathLike[str]) -> tuple[Meta, Arrays]:
+    """What `save` wrote. A damaged, foreign or newer file is refused."""
     try:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
@@ -63,17 +61,36 @@ def load(path: str | os.PathLike[str]) -> tuple[Meta, Arrays]:
     return meta, arrays
 
 
-DAMAGE = (LookupError, ValueError, TypeError, AttributeError, RecursionError)
-
-
 def damaged(path: object, error: Exception) -> TweetetlError:
     return TweetetlError(f"{path} is damaged, or is not a tweetetl model ({error}).")
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+    """The arrays, renamed `prefix.name`. An empty prefix changes nothing."""
+    return {f"{prefix}.{name}" if prefix else name: array for name, array in arrays.items()}
 
 
 def within(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
-    start = f"{prefix}."
+    """The arrays that `under` gave this prefix, by their own names."""
+    start = prefix and f"{prefix}."
     return {name.removeprefix(start): one for name, one in arrays.items() if name.startswith(start)}
+
+
+def check_shapes(arrays: Arrays, axes: Mapping[str, str], cities: int) -> None:
+    """Raises ValueError if the arrays' lengths disagree, as in a damaged file.
+
+    `axes` names each array's axes, such as {"starts": "features+1", "centres": "2 CITIES"}. Axes
+    with one name have one length: everywhere if it is in capitals, or else under one prefix.
+    """
+    lengths = {("", "CITIES"): cities}
+    for name, array in arrays.items():
+        prefix, _, last = name.rpartition(".")
+        if not (spelt := axes.get(name) or axes.get(last)):
+            continue
+        for axis, length in zip(spelt.split(), array.shape, strict=True):
+            axis, _, extra = axis.partition("+")
+            length -= int(extra or 0)
+            scope = "" if axis.isupper() else prefix
+            expected = int(axis) if axis.isdigit() else lengths.setdefault((scope, axis), length)
+            if length != expected:
+                raise ValueError(f"its array {name} has the wrong length")

@@ -1,49 +1,62 @@
-"""Keep authors apart inside a training set, and notice when a test set shares any with it."""
+"""Keys for each row's author, text and group, to keep authors apart and to notice leaks."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..arrays import Flags, Ints, Keys, among, combine, distinct, hash_strings, whole
+from ..errors import TweetetlError
 from ..records import TEXT_KEY
 from ..stages.quotas import author_keys
-from ..stages.split import groups_of
+from ..stages.split import groups_of, held_for_test
 from ..stages.text import clean_texts
-from .files import Arrays
+from ..wording import counted
+from .files import Arrays, Meta
 
 GROUP_KEY, AUTHOR_KEY = "__group_key", "__author_key"
-KEYS = GROUP_KEY, TEXT_KEY, AUTHOR_KEY
+KEYS = [GROUP_KEY, TEXT_KEY, AUTHOR_KEY]
 SEEN = {"seen_authors": AUTHOR_KEY, "seen_texts": TEXT_KEY}
 
 
-def with_keys(rows: pa.RecordBatch) -> dict[str, pa.Array]:
-    """Columns for the group that a split would keep together, the text, and the author."""
-    texts = hash_strings(clean_texts(rows["text"]).all_words)
-    plain = pa.record_batch({"user": rows["user"], "text": rows["text"], TEXT_KEY: texts})
+def key_columns(rows: pa.RecordBatch | pa.Table) -> dict[str, pa.Array]:
+    """Hashes of the group that a split would keep together, of the text, and of the author."""
+    user, text = whole(rows["user"]), whole(rows["text"])
+    texts = hash_strings(clean_texts(text).all_words)
+    plain = pa.record_batch({"user": user, "text": text, TEXT_KEY: texts})
     keys = {GROUP_KEY: groups_of(plain), TEXT_KEY: texts, AUTHOR_KEY: author_keys(rows)}
     return {name: pa.array(values) for name, values in keys.items()}
 
 
 def column(rows: pa.Table | pa.RecordBatch, name: str) -> Any:
+    """One column as a NumPy array."""
     return whole(rows[name]).to_numpy(zero_copy_only=False)
 
 
-def shuffled_groups(rows: pa.Table | pa.RecordBatch, seed: int) -> Keys:
+def shuffled_groups(rows: pa.Table, seed: int) -> Keys:
+    """A key for each row's group, which sorts the groups in an order that the seed decides."""
     return combine(column(rows, GROUP_KEY), seed)
 
 
 def lowest(groups: Keys, count: int) -> Flags:
-    """Whole groups with the lowest keys, holding at most `count` rows."""
+    """A mask of the whole groups with the lowest keys, holding at most `count` rows."""
     return groups < np.partition(groups, count)[count] if count < len(groups) else groups == groups
 
 
-def folds(groups: Keys, count: int) -> Iterator[Flags]:
-    """Masks of about equal size. No group is in two."""
-    ordered = np.sort(groups)
-    fold = np.searchsorted(ordered, groups) * count // len(groups)
-    yield from (fold == number for number in distinct(fold))
+def folds(groups: Keys, count: int) -> list[Flags]:
+    """Up to `count` masks of about equal size. No group is in two, and none has every row."""
+    fold = np.searchsorted(np.sort(groups), groups) * count // len(groups)
+    return [fold == number for number in distinct(fold)] if fold.any() else []
+
+
+def divide(rows: pa.Table, test_size: float, seed: int) -> tuple[pa.Table, pa.Table]:
+    """Training and test rows, with no group in both."""
+    held = held_for_test(shuffled_groups(rows, seed), test_size)
+    if not 0 < test_size < 1 or not held.any():
+        raise TweetetlError(
+            "--test-size is a share between 0 and 1, and needs two authors or more."
+        )
+    return rows.filter(~held), rows.filter(held)
 
 
 def numbered(keys: Keys) -> Ints:
@@ -53,13 +66,18 @@ def numbered(keys: Keys) -> Ints:
 
 
 def fingerprints(rows: pa.Table) -> Arrays:
+    """The distinct hashes of the rows' authors and texts, which a model stores."""
     return {name: distinct(column(rows, key)) for name, key in SEEN.items()}
 
 
 def overlap(rows: pa.Table, arrays: Arrays) -> dict[str, int]:
-    """How many of the rows' authors and texts the model was trained on."""
-    found = {}
-    for name, key in SEEN.items():
-        keys = distinct(column(rows, key))
-        found[name.replace("seen", "shared")] = int(among(keys[keys != 0], arrays[name]).sum())
-    return found
+    """How many of the rows' authors and texts are among a model's fingerprints."""
+    return {
+        name.replace("seen", "shared"): int(among(keys[keys != 0], arrays[name]).sum())
+        for name, keys in fingerprints(rows).items()
+    }
+
+
+def describe_overlap(scores: Meta) -> str:
+    """As "1 author and 20 texts"."""
+    return " and ".join(counted(scores[f"shared_{noun}s"], noun) for noun in ("author", "text"))

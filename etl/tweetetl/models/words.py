@@ -7,15 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, Ints, distinct, earlier_equals
-from ..errors import TweetetlError
-from .tokens import Tokens
+from ..arrays import Floats, Ints, distinct, earlier_equals, whole
+from .posts import Posts
 
 _PRIOR_SHARE = 0.1  # The prior weighs as much as this share of the data.
 
 
 class Counts(NamedTuple):
-    """`authors[i]` authors in `city[i]` used `word[i]`. `voices` is the authors in each city."""
+    """`authors[i]` authors in `city[i]` used `word[i]`. City c has `voices[c]` authors."""
 
     word: Ints
     city: Ints
@@ -23,6 +22,7 @@ class Counts(NamedTuple):
     voices: Floats
 
     def by_word(self, values: Floats) -> Floats:
+        """For each entry, the total of `values` over all the entries of its word."""
         return np.bincount(self.word, values)[self.word].astype(float)
 
     @property
@@ -37,21 +37,15 @@ def _tfidf(counts: Counts) -> Floats:
 
 def _log_odds(counts: Counts) -> Floats:
     """The z-score of log-odds against the other cities, with a prior from all of them."""
-    here, everywhere, size, total = (
-        counts.authors,
-        counts.by_word(counts.authors),
-        counts.city_total,
-        counts.authors.sum(),
-    )
+    here, everywhere = counts.authors, counts.by_word(counts.authors)
+    size, total = counts.city_total, counts.authors.sum()
 
     def odds(used: Floats, words: Floats) -> tuple[Floats, Floats]:
         used = used + _PRIOR_SHARE * everywhere
         return np.log(used / (words + _PRIOR_SHARE * total - used + 1)), 1 / used
 
-    (ours, our_variance), (theirs, their_variance) = (
-        odds(here, size),
-        odds(everywhere - here, total - size),
-    )
+    ours, our_variance = odds(here, size)
+    theirs, their_variance = odds(everywhere - here, total - size)
     return (ours - theirs) / np.sqrt(our_variance + their_variance)
 
 
@@ -76,12 +70,9 @@ METHODS: dict[str, Callable[[Counts], Floats]] = {
 }
 
 
-def rank_words(
-    tokens: Tokens, cities: pa.Array, authors: Ints, method: str, top: int, min_authors: int
-) -> pa.Table:
-    """Columns city, rank, word, score and authors. `authors` numbers each text's author."""
-    if method not in METHODS:
-        raise TweetetlError(f"--method takes {', '.join(METHODS)}; not {method!r}.")
+def rank_words(posts: Posts, top: int, min_authors: int = 1, method: str = "log-odds") -> pa.Table:
+    """The `top` words of each city in the posts, as columns city, rank, word, score and authors."""
+    tokens, cities, authors = posts.tokens, whole(posts.rows["city"]), posts.authors
     labels = pc.unique(cities).sort()
     city_of_row = pc.index_in(cities, labels).to_numpy().astype(np.int64)
     voices, voice = np.unique(authors * len(labels) + city_of_row, return_inverse=True)

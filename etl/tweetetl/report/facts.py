@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from ..arrays import whole
 from ..models import holdout
+from ..models.features.tokens import Tokeniser
 from ..models.holdout import AUTHOR_KEY, column
-from ..models.tokens import Tokeniser
+from ..models.posts import Posts
 from ..models.words import rank_words
 from ..stages import stopwords
 from ..stages.text import clean_texts
@@ -89,7 +90,8 @@ def safe_words(sample: pa.Table, handles: pa.Array, top: int) -> dict[str, list[
     if not len(sample):
         return {}
     cities = whole(sample["city"])
-    tokens = Tokeniser(stopwords.english().to_pylist())(whole(sample["text"]))
+    posts = Posts(sample, Tokeniser(stopwords.english().to_pylist()))
+    tokens = posts.tokens
     # The cleaner would write the handle "jo_1" as "jo 1", and a hashtag might have it as "jo1".
     names = pc.replace_substring(clean_texts(pc.ascii_ltrim(handles, "@")).text, " ", "")
     cleaned = clean_texts(pc.unique(cities)).text
@@ -97,10 +99,9 @@ def safe_words(sample: pa.Table, handles: pa.Array, top: int) -> dict[str, list[
         [pc.ascii_split_whitespace(cleaned).flatten(), pc.replace_substring(cleaned, " ", "")]
     )
     unfit = tokens.among(names) | are_slurs(tokens.words)[tokens.word]
-    tokens = tokens.only(~unfit | tokens.among(public))
-    authors = holdout.numbered(column(sample, AUTHOR_KEY))
+    posts.tokens = tokens.only(~unfit | tokens.among(public))
     words: dict[str, list[str]] = {}
-    for row in rank_words(tokens, cities, authors, "log-odds", top, LEAST_AUTHORS).to_pylist():
+    for row in rank_words(posts, top, LEAST_AUTHORS).to_pylist():
         words.setdefault(row["city"], []).append(row["word"])
     return words
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from tweetetl_gazetteer import Region
 
-from ..models.holdout import AUTHOR_KEY, column
-from ..models.summary import beside_baseline, shared_with_training
+from ..models.holdout import AUTHOR_KEY, column, describe_overlap
+from ..models.targets import target_stored_as
 from ..stages.density import Density
 from ..stages.position import on_earth
 from ..wording import counted
@@ -97,15 +97,15 @@ def _words(page: Page, cities: list[facts.City], sample: pa.Table, handles: pa.A
         page.note("There is no such word.")
 
 
-def _model(page: Page, scores: Mapping[str, Any]) -> None:
+def _model(page: Page, scores: dict[str, Any]) -> None:
     page.text("The model", "h2")
-    header, *rows = beside_baseline(scores)
+    header, *rows = target_stored_as(scores["target"]).table(scores)
     page.table(header, rows)
     if scores["shared_authors"] or scores["shared_texts"]:
-        shared = shared_with_training(scores)
+        shared = describe_overlap(scores)
         warning = f"The model was trained on {shared} of this test set, which inflates its scores."
         page.checks([(False, warning)])
-    if scores["target"] == "city":
+    if "confusion" in scores:
         low, high = scores["accuracy_interval"]
         page.note(f"The 95% interval of the accuracy is {low:.1%} to {high:.1%}.")
         page.figure(
@@ -118,7 +118,7 @@ def _model(page: Page, scores: Mapping[str, Any]) -> None:
             charts.coverage(scores),
             "Accuracy rises as the model declines the tweets that it is unsure of.",
         )
-    else:
+    if "radius_coverage" in scores:
         page.note(f"The 80% radius held {scores['radius_coverage']:.1%} of the test tweets.")
     if "median_km" in scores:
         page.figure(
@@ -134,7 +134,7 @@ def build(
     handles: pa.Array,
     manifest: Mapping[str, Any],
     region: Region | None,
-    scores: Mapping[str, Any] | None,
+    scores: dict[str, Any] | None,
 ) -> Page:
     """`sample` is training rows with their texts, and `handles` must not be shown as words."""
     page, cities, rows = Page(), facts.cities_of(*sides), pa.concat_tables(sides)

@@ -11,11 +11,11 @@ import pyarrow as pa
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.layouts.mapping import Request
 from ..formats.layouts.names import Aliases
-from ..formats.options import Reading
 from ..formats.reading import Data, PathLike, open_inputs
 from ..formats.sources.finding import Finder
 from ..formats.writers.files import Writer, open_writer
 from ..formats.writers.staging import Staging
+from ..options.reading import Reading
 from ..pool import Pool
 from ..progress import progress
 from ..records import STRING

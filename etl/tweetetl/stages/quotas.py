@@ -18,7 +18,7 @@ from ..arrays import (
     hash_strings,
     whole,
 )
-from ..errors import TweetetlError
+from ..options import Settings
 from ..records import STRING, TEXT_KEY
 from .base import Quota
 from .text import prose
@@ -66,14 +66,13 @@ SAME_TWEET = Quota("duplicate_tweet", tweet_keys, across_inputs=True)
 SAME_TEXT = Quota("duplicate_text", text_keys)
 
 
-def caps(max_per_user: int | None, max_per_template: int | None) -> list[Quota]:
+def caps(settings: Settings) -> list[Quota]:
+    """The quotas that the options of `filter` ask for."""
     wanted = [
-        ("templated", template_keys, max_per_template),
-        ("user_cap", author_keys, max_per_user),
+        Quota("templated", template_keys, settings["max_per_template"]),
+        Quota("user_cap", author_keys, settings["max_per_user"]),
     ]
-    if any(limit is not None and limit < 1 for *_, limit in wanted):
-        raise TweetetlError("--max-per-user and --max-per-template must be 1 or more.")
-    return [Quota(reason, keys, limit) for reason, keys, limit in wanted if limit]
+    return [quota for quota in wanted if quota.limit]
 
 
 class Seen:

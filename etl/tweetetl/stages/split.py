@@ -79,8 +79,6 @@ class Split:
     def __post_init__(self) -> None:
         if not 0 < self.test_size < 1:
             raise TweetetlError(f"--test-size is a share between 0 and 1, not {self.test_size}.")
-        if self.by not in ("user", "row", "time"):
-            raise TweetetlError(f"--by takes user, row or time, not {self.by!r}.")
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -109,7 +107,7 @@ class Split:
             keys = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
         else:
             keys = groups_of(rows)
-        keys = combine(keys, int(self.seed) % (1 << 64))
+        keys = combine(keys, int(self.seed))
         return keys if self._linked else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:

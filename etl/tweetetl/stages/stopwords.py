@@ -1,5 +1,6 @@
 """Stop lists. `stopwords-english.txt` is the English list of stopwords-iso (MIT)."""
 
+import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..errors import TweetetlError
+from ..formats.sources.decoding import read_text
+from ..options.pipeline import WordList
 from ..records import STRING
 from ..wording import encodable
 from .text import clean_texts
@@ -30,3 +34,21 @@ def normalise(words: Iterable[str]) -> pa.Array:
 def english() -> pa.Array:
     listed = normalise(Path(__file__).with_name("stopwords-english.txt").read_text().split())
     return listed.filter(pc.invert(pc.is_in(listed, value_set=pa.array(_SPARED.split()))))
+
+
+def stop_list(stopwords: WordList) -> tuple[pa.Array, str | list[str]]:
+    """From "english", "none", a file or some words: the cleaned words, and what a manifest says."""
+    if stopwords is None or (isinstance(stopwords, str) and stopwords.lower() == "none"):
+        return normalise([]), "none"
+    if isinstance(stopwords, str) and stopwords.lower() == "english":
+        return english(), "english"
+    if isinstance(stopwords, str | os.PathLike):
+        if not Path(stopwords).is_file():
+            raise TweetetlError(
+                f"--stopwords takes english, none or a file; {stopwords} is not one."
+            )
+        stopwords = [
+            line for line in read_text(stopwords).splitlines() if not line.startswith("# ")
+        ]
+    words = normalise(stopwords)
+    return words, sorted(words.to_pylist())

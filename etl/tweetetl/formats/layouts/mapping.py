@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+from ...options.reading import Reading
 from ...records import BASE, RECORD
-from ..options import Reading
 from ..readers.header import plain
 from ..readers.sample import Sample
 from ..readers.table import Table

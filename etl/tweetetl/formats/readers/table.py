@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from ...arrays import Ints
 from ...errors import TweetetlError
+from ...options.reading import Reading
 from ...records import STRING
-from ..options import Reading
 from ..sources.source import PIPE, Source
 from . import paths
 

@@ -1,0 +1,145 @@
+"""A trained model: load it, save it, and predict with it."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import earlier_equals, whole
+from ..errors import TweetetlError, TweetetlWarning
+from ..formats.reading import Data, PathLike, paths_of
+from ..formats.values.strings import labels
+from ..formats.writers.staging import Staging
+from ..models import files, geometry, holdout
+from ..models.posts import Posts
+from ..models.targets import Target, target_stored_as
+from ..options import declared, pick, refuse_inapplicable, resolve, takes
+from ..options.modelling import Answering, PredictOptions
+from ..records import STRING
+from ..runners.job import Job
+from ..wording import encodable
+from .jobs import Adding, Result, deliver, open_job
+
+Texts: TypeAlias = "str | Iterable[str] | Data"
+_PREDICTED = (
+    r"(predicted_(city|lat|lon)|confidence)(_\d+)?|note|explanation|radius_km|nearest_place"
+)
+
+
+@dataclass(repr=False, eq=False)
+class Model:
+    """What `train` and `load_model` give. Its file holds `meta` and `arrays`, and nothing else.
+
+    `scores` has what `evaluate` would give, if `train` had a `test` or a `test_size`.
+    """
+
+    meta: files.Meta
+    arrays: files.Arrays
+    scores: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.meta["model"]
+
+    @property
+    def target(self) -> str:
+        return self.meta["target"]
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to a file, for `load_model`."""
+        files.save(path, self.meta, self.arrays)
+
+    def predict(self, texts: Texts, **options: Unpack[PredictOptions]) -> Result:
+        """The same as `tweetetl.predict(model, texts)`."""
+        return predict(self, texts, **options)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} model of {self.target}, trained on {self.meta['rows']:,} rows>"
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model file of any kind. This runs no code from the file."""
+    meta, arrays = files.load(path)
+    try:
+        target_stored_as(meta["target"])(meta, arrays, {}).check()
+    except files.DAMAGE as error:
+        raise files.damaged(path, error) from error
+    return Model(meta, arrays)
+
+
+def in_use(model: Model | PathLike, options: Mapping[str, Any], group: Any) -> Target:
+    """A model, or its file, ready for one command, whose options are declared in `group`."""
+    model = model if isinstance(model, Model) else load_model(model)
+    kind = target_stored_as(model.target)
+    refuse_inapplicable(options, declared(group), model.name, kind.name)
+    if model.meta.get("knows_authors") and options.get("users") is None:
+        message = "This model learnt from authors' histories. Without --users it does worse."
+        warnings.warn(message, TweetetlWarning, stacklevel=3)
+    return kind(model.meta, model.arrays, resolve(options, declared(group)))
+
+
+@takes(PredictOptions)
+def predict(model: Model | PathLike, texts: Texts, **options: Unpack[PredictOptions]) -> Result:
+    """Add predictions to raw texts: a string, several, a table, or a file named by a `Path`."""
+    target, data = in_use(model, options, PredictOptions), _as_data(texts)
+    settings = target.settings
+    if settings["rank"] and settings["scheduler"]:
+        raise TweetetlError("--rank needs all the rows in one place. Leave out --scheduler.")
+    recorded = {"model": target.meta["model"], **pick(settings, Answering)}
+    stage = Adding("predict", target.predict, recorded, _PREDICTED)
+    with Staging([*(paths_of(data) or []), str(model)]) as staging:
+        if settings["plot"]:
+            staging.reserve(settings["plot"]).write_bytes(_plot(target, data, settings["plot"]))
+        job = open_job(data, [stage], settings, target.other_columns()[0])
+        return deliver(texts, job, settings, _ranked if settings["rank"] else iter)
+
+
+def plot_prediction(model: Model | PathLike, text: str, output: PathLike) -> None:
+    """Draw how sure a model of coordinates is of where one text is from."""
+    predict(model, text, plot=output)
+
+
+def _as_data(texts: Texts) -> Data:
+    if isinstance(texts, os.PathLike) or hasattr(texts, "columns"):
+        return texts
+    items = [texts] if isinstance(texts, str) else list(texts)
+    if items and all(isinstance(item, os.PathLike) for item in items):
+        return items
+    valid = [encodable(item) if isinstance(item, str) else None for item in items]
+    return pa.table({"text": pa.array(valid, STRING)})
+
+
+def _plot(target: Target, rows: Any, output: PathLike) -> bytes:
+    from ..report import maps
+    from ..report.style import encode, styled
+
+    kind = Path(output).suffix.lower()[1:]
+    if not (isinstance(rows, pa.Table) and len(rows) == 1 and kind in ("png", "svg", "pdf")):
+        raise TweetetlError("--plot draws exactly one text, to a .png, .svg or .pdf file.")
+    target = type(target)(target.meta, target.arrays, {})  # With no minimum confidence.
+    (answer,) = pa.table(target.predict(rows)).to_pylist()
+    point, text = (answer["predicted_lat"], answer["predicted_lon"]), rows["text"][0].as_py()
+    cells, (chances,) = target.estimator.cell_probabilities(Posts(rows, target.tokeniser))
+    with styled():
+        figure = maps.confidence(
+            *geometry.degrees(cells), chances, point, answer["radius_km"], text
+        )
+        return encode(figure, kind)
+
+
+def _ranked(job: Job) -> list[pa.RecordBatch]:
+    """The job's rows with each business's together, and a `rank` by predicted votes."""
+    table = pa.Table.from_batches(list(job))
+    if "business_id" not in table.schema.names:
+        raise TweetetlError("--rank needs a business_id column.")
+    names = labels(whole(table["business_id"])).fill_null("")
+    business = pc.rank(names, tiebreaker="dense").to_numpy()
+    order = np.lexsort((-holdout.column(table, "predicted_votes"), business))
+    rank = pa.array(earlier_equals(business[order]) + 1)
+    return table.take(order).append_column("rank", rank).to_batches()

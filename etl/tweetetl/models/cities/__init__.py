@@ -1,1 +1,0 @@
-"""Which of a list of cities a text is from."""

@@ -1,1 +1,0 @@
-"""Where on Earth a text is from, as a point and a radius."""

@@ -1,0 +1,146 @@
+"""Fit the n-gram model: cut the map, count n-grams, and weigh them on held-out authors."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from tweetetl_gazetteer import load
+from tweetetl_gazetteer.sphere import EARTH_RADIUS_KM
+
+from ....arrays import Flags, Ints, earlier_equals
+from ....pool import Pool
+from ...features.hashing import Names, names_of
+from ...files import Array, Arrays, under
+from ...geometry import centre_of, kd_levels, km, medians, vectors
+from ...matrices import Matrix, binary, sparse, sum_by
+from ...posts import Posts
+from . import weighting
+from .locating import FOLDS, RECIPE, Evidence, Grid, locate, zone_terms
+from .weighting import USUAL_BLEND, Fold, Tally
+
+_ZONES, _REGIONS, _CELLS = 64, 512, 8192
+# These bound the time spent on learning the weights.
+_HELD_ROWS, _HELD_FEATURES, _ROWS_AN_AUTHOR = 20_000, 150_000, 200
+_PULLS = (0, 1, 3, 10)  # What a hit may be worth, in the data's mean distance from its centre.
+
+
+def _places_near(points: Array, scale_km: float) -> tuple[Array, Names, Array]:
+    """Towns near the points: their positions, names, and imaginary uses by population."""
+    world = load("world")
+    assert world.population is not None
+    spots, reach = vectors(world.lat, world.lon), scale_km / 4 / EARTH_RADIUS_KM
+    near = np.flatnonzero(np.isfinite(cKDTree(points).query(spots, distance_upper_bound=reach)[0]))
+    uses = np.sqrt(np.nan_to_num(world.population[near]) / 1e5 + 0.01)
+    return spots[near], names_of([world.names[at] for at in near]), uses
+
+
+def _grid(spots: Array, mass: Array, authors: int, scale_km: float) -> tuple[Grid, Ints]:
+    """A grid that is finer where the weighted points are dense, and each point's cell in it."""
+    zones = int(np.clip(np.sqrt(authors) / 3, 4, _ZONES))  # Naive Bayes needs authors in each.
+    zone, region, cell = kd_levels(spots, mass, (zones, _REGIONS, _CELLS))
+    regions = medians(spots, mass, region)
+    grid = Grid(
+        cells=medians(spots, mass, cell),
+        region=region[np.unique(cell, return_index=True)[1]],
+        regions=regions,
+        zone=zone[np.unique(region, return_index=True)[1]],
+        between_km=km(regions[:, None], regions).astype(np.float32),
+        scale_km=np.array(scale_km),
+    )
+    return grid, cell
+
+
+def _folds(
+    x: Matrix, named: Matrix, rank: Ints, tally: Callable[[Ints, Ints], Tally]
+) -> list[Fold]:
+    """Hold out whole authors, a fold at a time, until there are enough rows.
+
+    `rank` is each row's author, shuffled. `tally` counts some rows and columns of x.
+    """
+    order = np.argsort(rank, kind="stable")
+    order = order[earlier_equals(rank[order]) < _ROWS_AN_AUTHOR]
+    folds: list[Fold] = []
+    for number in range(min(FOLDS, len(rank))):
+        rows, rest = order[rank[order] % FOLDS == number][:_HELD_ROWS], rank % FOLDS != number
+        held, width = (sum(fold.x.shape[axis] for fold in folds) for axis in (0, 1))
+        if held + len(rows) > _HELD_ROWS or width > _HELD_FEATURES:
+            break
+        known = (rest.astype(np.float32) @ x > 0) | (np.diff(named.indptr) > 0)
+        columns = np.flatnonzero(known & (x[rows].sum(axis=0) > 0))
+        folds.append(Fold(rows, columns, x[rows][:, columns], tally(np.flatnonzero(rest), columns)))
+    return folds
+
+
+def _blend_and_pull(
+    grid: Grid,
+    parts: Sequence[tuple[Evidence, Matrix]],
+    truth: Array,
+    weights: Array,
+    centre: Array,
+) -> Arrays:
+    """Two settings of `locate`. `parts` pair evidence with held-out rows, whose `truth` follows."""
+    terms = np.concatenate([zone_terms(grid, *part)[2] for part in parts])
+    zone = grid.cell_zone[cKDTree(grid.cells).query(truth)[1]]
+
+    def loss(blend: Array) -> tuple[float, Array]:
+        logits = terms @ blend.astype(np.float32)
+        value, error = weighting.cross_entropy(logits, zone, weights.astype(np.float32))
+        return value, error.ravel() @ terms.reshape(-1, 3)
+
+    blend = weighting.minimise(loss, USUAL_BLEND, USUAL_BLEND).astype(np.float32)
+    guesses = np.concatenate([locate(grid, *part, blend, _PULLS) for part in parts], axis=1)
+    # The strongest pull that keeps most of the best gain in mean error over the constant point.
+    gain = (km(centre, truth) - km(guesses[..., :3], truth)) @ weights
+    best = np.flatnonzero(gain >= gain.max() - 0.25 * abs(gain.max()))[-1]
+    return {"blend": blend, "pull": np.array(_PULLS[best])}
+
+
+def fit(posts: Posts, seed: int) -> tuple[Arrays, list[tuple[Arrays, Flags]]]:
+    """The model's arrays. Also, for each fold, those of a model without it, and its mask."""
+    rng, count = np.random.default_rng(seed), len(posts)
+    points, grouped = posts.labels, FOLDS <= posts.authors.max() + 1 < count
+    author = posts.authors if grouped else np.arange(count)
+    weights = np.bincount(author)[author] ** -0.5  # So that a bot does not become the prior.
+
+    with Pool(2) as pool:
+        extracting = pool.submit(posts.features, RECIPE)
+        centre = centre_of(points, weights)
+        scale_km = max(float(np.average(km(points, centre), weights=weights)), 0.1)
+        towns, names, uses = _places_near(points, scale_km)
+        spots, mass = np.concatenate([points, towns]), np.append(weights, np.full(len(towns), 0.1))
+        gridding = pool.submit(_grid, spots, mass, author.max() + 1, scale_km)
+        features = extracting.result()
+        keys, first = np.unique(np.concatenate([features.key, names.keys]), return_index=True)
+        sizes, x = np.append(features.size, names.sizes)[first], binary(features.matrix(keys))
+        grid, cell = gridding.result()
+        shape = len(keys), len(grid.cells)
+        named = sparse(np.searchsorted(keys, names.keys), cell[count:], shape, uses)
+
+        def tally(rows: Ints, columns: Ints) -> Tally:
+            of_features = x[rows][:, columns], sizes[columns], named[columns]
+            return weighting.tally(grid, *of_features, cell[rows], author[rows], weights[rows])
+
+        counting = pool.submit(
+            weighting.tally, grid, x, sizes, named, cell[:count], author, weights
+        )
+        folds = _folds(x, named, rng.permutation(author.max() + 1)[author], tally)
+        networks = weighting.fit_networks(grid, folds, cell, weights, rng)
+        weighing = pool.submit(counting.result().weigh, *networks)
+        parts = [(fold.tally.weigh(*networks), fold.x) for fold in folds]
+        held = np.concatenate([fold.rows for fold in folds])
+        per_text = per_author = _blend_and_pull(grid, parts, points[held], weights[held], centre)
+
+    if grouped:
+        pooled, homes = [], np.zeros((0, 3))
+        for fold, (evidence, _) in zip(folds, parts, strict=True):
+            whose = np.unique(author[fold.rows], return_inverse=True)[1]
+            pooled.append((evidence, binary(sum_by(whose, fold.x))))
+            homes = np.append(homes, medians(points[fold.rows], weights[fold.rows], whose), axis=0)
+        per_author = _blend_and_pull(grid, pooled, homes, np.ones(len(homes)), centre)
+    shared = under("grid", grid._asdict())
+    shared |= under("per_text", per_text) | under("per_author", per_author)
+    return shared | {"keys": keys} | weighing.result().arrays(), [
+        (shared | {"keys": keys[fold.columns]} | part[0].arrays(), np.isin(range(count), fold.rows))
+        for fold, part in zip(folds, parts, strict=True)
+    ]

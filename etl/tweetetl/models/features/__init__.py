@@ -1,0 +1,1 @@
+"""Texts and metadata, turned into the matrices that estimators learn from."""

@@ -1,0 +1,197 @@
+"""The features of texts: words, pairs of words and character n-grams, each known by a hash.
+
+A text has terms (words and pairs), and a term has features (itself, its n-grams, place names in
+it). Keeping the two apart means that n-grams are worked out once for each distinct word.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...arrays import GOLDEN, Flags, Ints, Keys, among, bytes_of, distinct, flags, ranges, scramble
+from ...records import STRING
+from ...stages.text import clean_texts
+from ..files import Array
+from ..matrices import Matrix, sparse
+from .tokens import Tokens
+
+# A key's low bits are zero, so that a count can be filed under key + class.
+CLASS_BITS = 16
+CLASS_MASK = np.uint64((1 << CLASS_BITS) - 1)
+_GRAM_VALUE, _MENTION_VALUE = 0.4, 2.0  # A word or a pair is worth 1.
+_SHORTEST_INNER_NAME = 5  # Shorter names turn up inside unrelated words.
+_LONGEST_WORD = 60  # Longer ones get no n-grams past this.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which features to take from a text, beside its words."""
+
+    pairs: bool = False
+    grams: tuple[int, ...] = ()  # The lengths of character n-grams.
+    inner_names: bool = False  # Cities' names inside longer words, as in #iloveleeds.
+    counted: bool = False  # Whether a repeated word counts again.
+
+
+class Names(NamedTuple):
+    """Place names: the key that each would have as a feature, and its length in letters."""
+
+    keys: Keys
+    sizes: Ints
+
+
+class Features(NamedTuple):
+    """Of `height` texts, text `row[i]` has term `term[i]`, in order of row.
+
+    Term t has the features `starts[t]:starts[t + 1]`. `size` is a feature's length in letters,
+    and negative for an n-gram. `whole` marks those that are a word or a name in one.
+    """
+
+    height: int
+    row: Ints
+    term: Ints
+    starts: Ints
+    key: Keys
+    value: Array
+    size: Ints
+    whole: Flags
+
+    def take(self, chosen: Flags) -> "Features":
+        """The features of the texts under a mask."""
+        kept = chosen[self.row]
+        row = (np.cumsum(chosen) - 1)[self.row[kept]]
+        return self._replace(height=int(chosen.sum()), row=row, term=self.term[kept])
+
+    @property
+    def owner(self) -> Ints:
+        """The term that each feature belongs to."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def sums(self, per_feature: Array) -> Array:
+        """For each text, the total of `per_feature` over its features."""
+        per_term = np.bincount(self.owner, per_feature, len(self.starts) - 1)
+        return np.bincount(self.row, per_term[self.term], self.height)
+
+    def scales(self) -> Array:
+        """For each text, the factor that brings its vector of features to about unit length."""
+        return ((self.sums(self.value**2) + 3) ** -0.5).astype(np.float32)
+
+    def flat(self) -> tuple[Ints, Ints]:
+        """The text and the feature number of every use of a feature."""
+        counts = np.diff(self.starts)[self.term]
+        return np.repeat(self.row, counts), ranges(self.starts[self.term], counts)
+
+    def used(self) -> Flags:
+        """Which features occur in any of the texts. After `take`, some do not."""
+        return np.bincount(self.term, minlength=len(self.starts) - 1)[self.owner] > 0
+
+    def common_keys(self, least: int) -> Keys:
+        """The sorted keys with that many uses, after a 0: scikit-learn refuses an empty matrix."""
+        keys, uses = np.unique(self.key[self.flat()[1]], return_counts=True)
+        return np.append(np.uint64(0), keys[uses >= least])
+
+    def factors(self, keys: Keys) -> tuple[Matrix, Matrix]:
+        """Sparse matrices of texts by terms, and of terms by the sorted `keys`."""
+        used, terms = np.flatnonzero(self.used()), len(self.starts) - 1
+        column, known = locate(self.key[used], keys)
+        used, column = used[known], column[known]
+        return (
+            sparse(self.row, self.term, (self.height, terms)),
+            sparse(self.owner[used], column, (terms, len(keys)), self.value[used]),
+        )
+
+    def matrix(self, keys: Keys) -> Matrix:
+        """A sparse matrix of texts by the sorted `keys`. Other features are left out."""
+        texts, terms = self.factors(keys)
+        product = texts @ terms
+        product.sort_indices()  # Sums then round the same way in any batch.
+        return product
+
+
+def locate(keys: Keys, ordered: Keys) -> tuple[Ints, Flags]:
+    """Where each key is in the sorted array, and whether it is there at all."""
+    at, order = np.zeros(len(keys), np.int64), np.argsort(keys)
+    if not len(ordered):
+        return at, at > 0
+    at[order] = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
+    return at, ordered[at] == keys
+
+
+def _key(hashes: Keys, gram: bool = False) -> Keys:
+    return scramble(hashes + np.uint64(gram)) & ~CLASS_MASK
+
+
+class _Hasher:
+    """Polynomial hashes of any part of some words, from prefix sums modulo 2**64."""
+
+    def __init__(self, words: pa.Array) -> None:
+        data, bounds = bytes_of(pc.binary_join_element_wise(" ", words, " ", ""))
+        self._starts, self.sizes = bounds[:-1], np.diff(bounds) - 2
+        self._powers = np.cumprod(np.full(len(data), GOLDEN))
+        self._inverses = np.cumprod(np.full(len(data), pow(int(GOLDEN), -1, 1 << 64), np.uint64))
+        self._sums = np.append(np.uint64(0), np.cumsum(data * self._powers))
+        self.words = self._part(self._starts + 1, self.sizes)
+
+    def _part(self, starts: Ints, size: Ints | int) -> Keys:
+        return (self._sums[starts + size] - self._sums[starts]) * self._inverses[starts]
+
+    def joined(self, first: Ints, second: Ints) -> Keys:
+        """Two words as one, so that "st albans" and "#StAlbans" are the same feature."""
+        return self.words[first] + self.words[second] * self._powers[self.sizes[first] - 1]
+
+    def grams(self, size: int) -> tuple[Ints, Keys]:
+        """Each n-gram's word and hash. The spaces around a word count."""
+        counts = (self.sizes.clip(max=_LONGEST_WORD) + 3 - size).clip(0)
+        owner = np.repeat(np.arange(len(counts)), counts)
+        return owner, self._part(ranges(self._starts, counts), size)
+
+
+def names_of(labels: Sequence[str]) -> Names:
+    """A label's name is its first two words before any comma: "stalbans" for "St. Albans, UK"."""
+    bare = pc.replace_substring_regex(pa.array(labels, STRING), "[,(].*", "")
+    words = pc.list_slice(pc.ascii_split_whitespace(clean_texts(bare).text), 0, 2)
+    hasher = _Hasher(pc.binary_join(words, ""))
+    return Names(_key(hasher.words), hasher.sizes)
+
+
+def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Features:
+    """The features that the recipe asks for. `names` are those to look for inside words."""
+    hasher, words = _Hasher(tokens.words), np.arange(len(tokens.words))
+    worth = np.where(flags(pc.starts_with(tokens.words, "@")), _MENTION_VALUE, 1)
+    # Each entry is some features: their terms, keys, values, sizes, and whether they are whole.
+    found: list[tuple[Any, ...]] = [(words, _key(hasher.words), worth, hasher.sizes, True)]
+    row, term = tokens.row, tokens.word
+    if recipe.pairs:
+        later = np.flatnonzero(tokens.follows)
+        coded = pa.array(term[later - 1] << 32 | term[later]).dictionary_encode()
+        first, second = np.divmod(coded.dictionary.to_numpy(), 1 << 32)
+        sizes = hasher.sizes[first] + hasher.sizes[second]
+        pairs = len(words) + np.arange(len(first))
+        found.append((pairs, _key(hasher.joined(first, second)), 1, sizes, False))
+        row = np.append(row, row[later])
+        term = np.append(term, len(words) + coded.indices.to_numpy())
+    for size in recipe.grams:
+        owner, hashes = hasher.grams(size)
+        found.append((owner, _key(hashes, gram=True), _GRAM_VALUE, -size, False))
+    if recipe.inner_names and names:
+        for size in distinct(names.sizes[names.sizes >= _SHORTEST_INNER_NAME]).tolist():
+            owner, hashes = hasher.grams(size)
+            wanted = np.sort(names.keys[names.sizes == size])
+            inside = among(_key(hashes), wanted) & (hashes != hasher.words[owner])
+            found.append((owner[inside], _key(hashes[inside]), 1, size, True))
+
+    columns = zip(*(np.broadcast_arrays(*part) for part in found), strict=True)
+    owner, key, value, length, whole = map(np.concatenate, columns)
+    order = np.argsort(owner, kind="stable")
+    uses = row.astype(np.int64) << 32 | term
+    uses = np.sort(uses) if recipe.counted else distinct(uses)
+    row, term = uses >> 32, uses & 0xFFFFFFFF
+    starts = np.append(0, np.cumsum(np.bincount(owner)))
+    value = value[order].astype(np.float32)
+    return Features(
+        tokens.height, row, term, starts, key[order], value, length[order], whole[order]
+    )

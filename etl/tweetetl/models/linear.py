@@ -1,0 +1,58 @@
+"""Sparse weights from features to classes: how every linear model stores and applies them."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import Ints, Keys
+from .estimator import Estimator
+from .features.hashing import Features
+from .files import Array, Arrays
+from .matrices import from_arrays
+from .posts import Posts
+
+AXES = {"keys": "features", "starts": "features+1", "city": "entries", "weight": "entries"}
+
+
+def pack(key: Keys, city: Ints, weight: Array, bias: Array) -> Arrays:
+    """Arrays to store, from a `weight` for each pair of feature and class, in order of `key`."""
+    firsts = np.flatnonzero(np.diff(key, prepend=~key[:1]))
+    return {
+        "keys": key[firsts],
+        "starts": np.append(firsts, len(key)).astype(np.uint32),
+        "city": city.astype(np.uint16),
+        "weight": weight.astype(np.float32),
+        "bias": bias,
+    }
+
+
+class Weights:
+    """What `pack` stored, as a matrix of features by classes."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.keys, self.bias = arrays["keys"], arrays["bias"]
+        parts = {"data": arrays["weight"], "indices": arrays["city"], "indptr": arrays["starts"]}
+        self._matrix = from_arrays(parts | {"shape": np.array([len(self.keys), len(self.bias)])})
+
+    def sums(self, features: Features) -> Array:
+        """Texts by classes: the sum of the weights of each text's features."""
+        return (features.matrix(self.keys) @ self._matrix).toarray().astype(float)
+
+    def scaled_sums(self, features: Features) -> Array:
+        """The same, evened out for each text's length, plus the bias."""
+        return self.sums(features) * features.scales()[:, None] + self.bias
+
+
+class LinearClassifier(Estimator):
+    """A model of cities whose `fit` returns what `pack` does."""
+
+    target = "city"
+    axes: ClassVar = AXES | {"bias": "CITIES", "absent": "CITIES"}
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights(self.arrays)
+
+    def scores(self, posts: Posts) -> Array:
+        return self.weights.scaled_sums(posts.features(self.recipe))

@@ -1,0 +1,57 @@
+"""What an estimator is given: some posts, with their words, features and labels."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import Flags, Ints, whole
+from . import holdout
+from .features.hashing import Features, Names, Recipe, extract
+from .features.tokens import Tokeniser, Tokens
+from .files import Array
+
+
+@dataclass(eq=False)
+class Posts:
+    """`rows` has a `text` column. `labels` is empty, except in training.
+
+    `names` is for cities: the cities' own names, in the order that the labels number them.
+    """
+
+    rows: pa.Table
+    tokeniser: Tokeniser
+    names: Names | None = None
+    labels: Array = field(default_factory=lambda: np.zeros(0))
+    _taken_from: "tuple[Posts, Flags] | None" = None
+    _features: dict[Recipe, Features] = field(default_factory=dict, init=False)
+    _lock: Lock = field(default_factory=Lock, init=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.tokeniser(whole(self.rows["text"]))
+
+    @cached_property
+    def authors(self) -> Ints:
+        """Each post's author as 0, 1, 2... A post with none is an author by itself."""
+        return holdout.numbered(holdout.column(self.rows, holdout.AUTHOR_KEY))
+
+    def features(self, recipe: Recipe) -> Features:
+        """The hashed words and n-grams of each post. They are worked out only once."""
+        if self._taken_from:
+            everything, chosen = self._taken_from
+            return everything.features(recipe).take(chosen)
+        with self._lock:
+            if recipe not in self._features:
+                self._features[recipe] = extract(self.tokens, recipe, self.names)
+        return self._features[recipe]
+
+    def take(self, chosen: Flags) -> "Posts":
+        """The training posts under a mask."""
+        rows, labels = self.rows.filter(chosen), self.labels[chosen]
+        return replace(self, rows=rows, labels=labels, _taken_from=(self, chosen))

@@ -1,0 +1,133 @@
+"""What every target does. It stands between rows of posts and an estimator's raw scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from ...arrays import Flags, Floats, Keys
+from ...options import Settings
+from ...records import BASE, Batch
+from .. import holdout
+from ..estimator import Estimator
+from ..estimators import estimator_named
+from ..features.tokens import Tokeniser
+from ..files import Array, Arrays, Meta, check_shapes, within
+from ..posts import Posts
+
+Scores = dict[str, Any]
+Columns = dict[str, pa.Array]
+Validation = Sequence[tuple[Estimator, Posts]]  # Fitted estimators, with posts that they never saw.
+
+
+@dataclass
+class Target(ABC):
+    """A model's `meta` and `arrays`, in use with one command's `settings`."""
+
+    meta: Meta
+    arrays: Arrays
+    settings: Settings
+
+    name: ClassVar[str]
+    stored_name: ClassVar[str]  # What model files and scores call it.
+    prefix: ClassVar[str] = ""  # Of the estimator's arrays in a model file.
+    axes: ClassVar[Mapping[str, str]] = {}  # Its own arrays' shapes, for `check_shapes`.
+    needs: ClassVar[tuple[str, ...]]  # The record's columns that labelled rows must have.
+    scored: ClassVar[tuple[str, ...]]  # The columns that `score` reads.
+    measures: ClassVar[Mapping[str, tuple[str, str]]]  # Main scores: their labels and formats.
+    compared: ClassVar[tuple[str, ...]]  # Those that `compare` shows.
+    baseline_name: ClassVar[str]
+    baseline_label: ClassVar[str]  # It may name a score in braces, as a measure's label may.
+    tuned_by: ClassVar[str]  # What the mean of `measure` is called.
+    higher_is_better: ClassVar[bool] = False
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        kind = estimator_named(self.meta["model"])
+        return kind(self.meta, within(self.prefix, self.arrays), self.settings)
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser(**self.meta.get("cleaning", {}))
+
+    def check(self) -> None:
+        """Raises one of `files.DAMAGE` if a part of the model is missing or misshapen."""
+        cities = len(self.meta.get("cities", ()))
+        check_shapes(self.arrays, self.axes, cities)
+        check_shapes(self.estimator.arrays, self.estimator.axes, cities)
+        blank = {name: pa.nulls(1, kind) for name, kind in BASE.items()}
+        self.predict(pa.table(blank | {"text": ["a few words"]}))
+        if not ({"rows", "split"} <= set(self.meta) and set(holdout.SEEN) <= set(self.arrays)):
+            raise ValueError("it lacks the record of its training")
+
+    # Reading.
+
+    def other_columns(self) -> tuple[Mapping[str, str] | None, Mapping[str, str]]:
+        """Beyond the record: each role's spellings, and the flag for each that labels require."""
+        return None, {}
+
+    @abstractmethod
+    def labelled(self, batch: Batch) -> Batch:
+        """The batch, less the rows that have no label."""
+
+    # Training, in the order of use.
+
+    def observe(self, posts: Posts) -> None:
+        """Take note of training posts that will not be in the call to `summary`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def examples(self, rows: pa.Table) -> Posts:
+        """Training rows as posts with labels."""
+
+    def restricted(self, posts: Posts, training: Flags) -> Posts:
+        """The posts with any choice of vocabulary made, from just the `training` ones."""
+        return posts
+
+    @abstractmethod
+    def measure(self, scores: Array, labels: Array) -> Floats:
+        """For each post, how good or bad an estimator's scores are. Tuning compares the mean."""
+
+    def holdouts(self, groups: Keys) -> list[Flags]:
+        """Masks of whole groups. For each, an estimator is fitted without them, to calibrate."""
+        return []
+
+    def calibrate(self, posts: Posts, validation: Validation) -> Arrays:
+        """The arrays that turn scores into honest confidence. `posts` is all of training."""
+        return {}
+
+    def summary(self, posts: Posts) -> Arrays:
+        """What else the model must remember of training, such as its baseline."""
+        return {}
+
+    # Use.
+
+    @abstractmethod
+    def predict(self, rows: pa.Table) -> Columns:
+        """The columns that `predict` adds."""
+
+    def predict_authors(self, rows: pa.Table) -> pa.Table:
+        """From labelled rows, a row for each author with the `scored` columns."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def score(self, rows: pa.Table) -> Scores:
+        """The scores of the model and of the baseline, from the `scored` columns."""
+
+    @classmethod
+    def baseline(cls, scores: Scores) -> Scores:
+        """The baseline's scores, under the same keys as the model's."""
+        return {key: scores[f"{cls.baseline_name}_{key}"] for key in cls.measures}
+
+    @classmethod
+    def table(cls, scores: Scores) -> list[list[str]]:
+        """The main scores beside the baseline's, as a header and rows of text."""
+        sides = scores, cls.baseline(scores)
+        rows = [
+            [label.format(**scores), *(format(side[key], style) for side in sides)]
+            for key, (label, style) in cls.measures.items()
+        ]
+        return [["", scores["model"], cls.baseline_label.format(**scores)], *rows]

@@ -1,0 +1,179 @@
+"""The target `city`. Its baseline is always to answer the commonest city in training.
+
+An estimator's labels are numbers into `meta["cities"]`. Its scores are posts by cities, higher
+for more likely, on any scale: calibration makes them probabilities.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...arrays import Flags, Floats, Ints, Keys, among, distinct, flags, softmax, whole
+from ...errors import TweetetlError
+from ...records import STRING, WORDS, Batch
+from .. import holdout
+from ..estimator import Estimator
+from ..features.hashing import CLASS_MASK, Names, names_of
+from ..files import Array, Arrays
+from ..geometry import degrees, positions
+from ..posts import Posts
+from ..words import rank_words
+from . import calibration, city_metrics
+from .base import Columns, Scores, Target, Validation
+from .explanation import deciding_words
+
+NO_KNOWN_WORD = "no known word, so this is the prior"
+UNSURE = "below the minimum confidence"
+_CALIBRATION_ROWS = 4000
+_SCORES_AT_ONCE = 2_000_000  # Bounds the memory that posts by cities takes.
+
+
+@dataclass
+class City(Target):
+    _totals: dict[str, Array] = field(default_factory=dict)  # Rows, then the sum of their points.
+    _words: Keys = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+    name = stored_name = "city"
+    prefix = "fit"
+    axes: ClassVar = calibration.AXES | {"centres": "2 CITIES"}
+    axes |= dict.fromkeys(["sizes", "name_keys", "name_sizes"], "CITIES")
+    needs = ("text", "city")
+    scored = ("city", "lat", "lon", "predicted_city", "confidence")
+    measures: ClassVar = {"accuracy": ("accuracy", ".1%"), "macro_f1": ("macro-F1", ".1%")}
+    compared = tuple(measures)
+    baseline_name, baseline_label = "majority", "majority ({majority_city})"
+    tuned_by, higher_is_better = "accuracy", True
+
+    def labelled(self, batch: Batch) -> Batch:
+        return batch.drop(no_label=flags(batch.rows["city"].is_null()))
+
+    def observe(self, posts: Posts) -> None:
+        coded = whole(posts.rows["city"]).dictionary_encode()
+        addends = np.column_stack([np.ones(len(posts)), np.nan_to_num(positions(posts.rows))])
+        sums = np.column_stack([np.bincount(coded.indices.to_numpy(), one) for one in addends.T])
+        for city, total in zip(coded.dictionary.to_pylist(), sums, strict=True):
+            self._totals[city] = self._totals.get(city, 0) + total
+        _check_count(len(self._totals))
+        features = posts.features(self.estimator.recipe)
+        words = features.key[features.whole & features.used()]
+        self._words = distinct(np.append(self._words, words))
+
+    def examples(self, rows: pa.Table) -> Posts:
+        cities = self.meta["cities"] = sorted({*self._totals, *rows["city"].unique().to_pylist()})
+        _check_count(len(cities))
+        if len(cities) < 2:
+            raise TweetetlError(
+                "Training needs at least two cities. For one, try --target coordinates."
+            )
+        labels = pc.index_in(whole(rows["city"]), pa.array(cities)).to_numpy()
+        return Posts(rows, self.tokeniser, names_of(cities), labels)
+
+    def restricted(self, posts: Posts, training: Flags) -> Posts:
+        if not (top := self.settings["top_words"]):
+            return posts
+        words = sorted(set(rank_words(posts.take(training), top)["word"].to_pylist()))
+        return replace(posts, tokeniser=replace(self.tokeniser, only_words=words))
+
+    def measure(self, scores: Array, labels: Array) -> Floats:
+        return scores.argmax(1) == labels
+
+    def holdouts(self, groups: Keys) -> list[Flags]:
+        return [holdout.lowest(groups, min(len(groups) // 5, _CALIBRATION_ROWS))]
+
+    def calibrate(self, posts: Posts, validation: Validation) -> Arrays:
+        ((estimator, held),) = validation
+        return calibration.fit(self._scores(estimator, held), held.labels, estimator.logit_scale)
+
+    def _scores(self, estimator: Estimator, posts: Posts) -> Array:
+        return estimator.scores(posts) if len(posts) else np.zeros((0, len(self.meta["cities"])))
+
+    def summary(self, posts: Posts) -> Arrays:
+        self.observe(posts)
+        totals = np.array([self._totals[city] for city in self.meta["cities"]])
+        names, sums = names_of(self.meta["cities"]), totals[:, 1:]
+        known_names = names.keys if self.estimator.recipe.inner_names else names.keys[:0]
+        return {
+            "sizes": totals[:, 0].astype(np.int64),
+            "centres": np.where(sums.any(1), np.stack(degrees(sums)).round(6), np.nan),
+            "vocabulary": distinct(np.append(self._words, known_names)),
+            "name_keys": names.keys,
+            "name_sizes": names.sizes,
+        }
+
+    @cached_property
+    def prior(self) -> Array:
+        return self.arrays["sizes"] / self.arrays["sizes"].sum()
+
+    def batches(self, rows: pa.Table, copies: int = 1) -> Iterator[Posts]:
+        """The rows as posts, few enough at a time to score that many copies of each."""
+        names = Names(self.arrays["name_keys"], self.arrays["name_sizes"])
+        size = int(np.clip(_SCORES_AT_ONCE // len(self.prior), 64, 8192)) // copies
+        for start in range(0, max(len(rows), 1), size):
+            yield Posts(rows.slice(start, size), self.tokeniser, names)
+
+    def probabilities(self, posts: Posts) -> tuple[Array, Flags]:
+        """Posts by cities, and which posts have a known word. The others get the prior."""
+        features = posts.features(self.estimator.recipe)
+        known = features.sums(among(features.key, self.arrays["vocabulary"])) > 0
+        calibrated = calibration.probabilities(self.arrays, self._scores(self.estimator, posts))
+        return np.where(known[:, None], calibrated, self.prior), known
+
+    def predict(self, rows: pa.Table) -> Columns:
+        top, parts = self.settings.get("top", 1), []
+        for p, known in map(self.probabilities, self.batches(rows)):
+            best = np.argsort(-p, 1, kind="stable")[:, :top] if top > 1 else p.argmax(1)[:, None]
+            parts.append((best, np.take_along_axis(p, best, 1), known))
+        best, confidence, known = map(np.concatenate, zip(*parts, strict=True))
+        unsure = confidence[:, 0] < self.settings.get("min_confidence", 0)
+        cities, columns = pa.array(self.meta["cities"], STRING), {}
+        for rank in range(best.shape[1]):
+            suffix = f"_{rank + 1}" if rank else ""
+            columns[f"predicted_city{suffix}"] = cities.take(pa.array(best[:, rank], mask=unsure))
+            columns[f"confidence{suffix}"] = pa.array(confidence[:, rank])
+        notes = pa.array([UNSURE, NO_KNOWN_WORD])
+        columns["note"] = notes.take(pa.array((~known).view(np.int8), mask=known & ~unsure))
+        if self.settings.get("explain"):
+            reasons = (deciding_words(some, self.probabilities) for some in self.batches(rows, 16))
+            columns["explanation"] = pa.array([one for some in reasons for one in some], WORDS)
+        return columns
+
+    def predict_authors(self, rows: pa.Table) -> pa.Table:
+        """An author's posts are not independent, so n of them count as the square root of n."""
+        author = holdout.numbered(holdout.column(rows, holdout.AUTHOR_KEY))
+        order = np.argsort(author, kind="stable")
+        rows, author, counts = rows.take(order), author[order], np.bincount(author)
+        best, confidence = np.zeros(len(counts), int), np.zeros(len(counts))
+        start, carried, prior = 0, 0.0, np.log(self.prior)
+        for p, _ in map(self.probabilities, self.batches(rows)):
+            present, firsts = np.unique(author[start : start + len(p)], return_index=True)
+            evidence = np.add.reduceat(np.log(p + 1e-12) - prior, firsts)
+            evidence[0] += carried * (start > 0 and author[start - 1] == present[0])
+            pooled = softmax(prior + evidence / np.sqrt(counts[present, None]))
+            best[present], confidence[present] = pooled.argmax(1), pooled.max(1)
+            start, carried = start + len(p), evidence[-1]
+        homes = rows.take(_usual_rows(author, whole(rows["city"])))
+        homes = homes.select(["city", "lat", "lon", holdout.GROUP_KEY])
+        homes = homes.append_column("predicted_city", pa.array(self.meta["cities"]).take(best))
+        return homes.append_column("confidence", pa.array(confidence))
+
+    def score(self, rows: pa.Table) -> Scores:
+        majority = int(self.prior.argmax())
+        return city_metrics.score(rows, self.meta["cities"], majority, self.arrays["centres"])
+
+
+def _check_count(cities: int) -> None:
+    if cities > int(CLASS_MASK):
+        raise TweetetlError(f"There are over {int(CLASS_MASK):,} cities. Check --city-col.")
+
+
+def _usual_rows(author: Ints, city: pa.Array) -> Ints:
+    """For each author, their first row in the city that they posted from most."""
+    pairs = author << 32 | city.dictionary_encode().indices.to_numpy()
+    _, first, times = np.unique(pairs, return_index=True, return_counts=True)
+    usual = first[np.lexsort((first, -times, author[first]))]
+    return usual[np.unique(author[usual], return_index=True)[1]]

@@ -1,0 +1,98 @@
+"""Score a city classifier, beside the baseline of always answering the commonest city."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tweetetl_gazetteer import haversine_km
+
+from ...arrays import Flags, Floats, Ints, Keys, whole
+from .. import holdout
+from ..files import Array
+from ..geometry import error_summary
+
+_RESAMPLES, _MOST_CLUSTERS = 1000, 2000
+_BINS = 15
+
+
+def interval(right: Flags, groups: Keys) -> list[float]:
+    """95% of the accuracies of test sets drawn again, a whole author at a time."""
+    cluster = np.unique(groups, return_inverse=True)[1] % _MOST_CLUSTERS
+    hits, sizes = np.bincount(cluster, right), np.bincount(cluster)
+    draws = np.random.default_rng(0).integers(len(sizes), size=(_RESAMPLES, len(sizes)))
+    shares = np.sort(hits[draws].sum(1) / sizes[draws].sum(1))
+    return [float(shares[_RESAMPLES // 40]), float(shares[-1 - _RESAMPLES // 40])]
+
+
+def _per_city(truth: Ints, guess: Ints, names: list[str]) -> dict[str, dict[str, Any]]:
+    """Rows, precision, recall and F1 of each city that was true or guessed, the largest first."""
+    rows, guessed, hits = (
+        np.bincount(each, minlength=len(names)).tolist()
+        for each in (truth, guess, truth[truth == guess])
+    )
+    return {
+        names[at]: {
+            "rows": rows[at],
+            "precision": hits[at] / max(guessed[at], 1),
+            "recall": hits[at] / max(rows[at], 1),
+            "f1": 2 * hits[at] / (rows[at] + guessed[at]),
+        }
+        for at in sorted(range(len(names)), key=lambda at: -rows[at])
+        if rows[at] or guessed[at]
+    }
+
+
+def _macro_f1(per_city: dict[str, dict[str, Any]]) -> float:
+    return float(np.mean([city["f1"] for city in per_city.values()]))
+
+
+def _confidence(right: Flags, confidence: Floats) -> dict[str, Any]:
+    """How well confidence is calibrated, and the accuracy when only the surest are answered."""
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    gaps = np.abs(np.bincount(bins, right - confidence))
+    # Rows with the same confidence are answered together or not at all.
+    levels, level = np.unique(-confidence, return_inverse=True)
+    answered = np.cumsum(np.bincount(level))
+    accuracy, coverage = np.cumsum(np.bincount(level, right)) / answered, answered / len(right)
+    steps = np.unique(np.searchsorted(coverage, np.arange(1, 21) / 20 - 1e-9))
+    curve = pa.table({"min_confidence": -levels, "coverage": coverage, "accuracy": accuracy})
+    return {
+        "calibration_error": float(gaps.sum() / len(right)),
+        "coverage_at_95_precision": float(coverage[accuracy >= 0.95].max(initial=0)),
+        "coverage": curve.take(steps).to_pylist(),
+    }
+
+
+def score(rows: pa.Table, cities: list[str], majority: int, centres: Array) -> dict[str, Any]:
+    """The scores of `predicted_city` against `city`. One that is not in `cities` is always missed.
+
+    `majority` numbers the baseline's city, and `centres` has the cities' latitudes and longitudes.
+    """
+    names = cities + sorted(set(pc.unique(rows["city"]).to_pylist()) - set(cities))
+    truth, guess = (
+        whole(pc.index_in(rows[name], pa.array(names))).to_numpy().astype(np.int64)
+        for name in ("city", "predicted_city")
+    )
+    right, per_city = truth == guess, _per_city(truth, guess, names)
+    pairs, counts = np.unique(truth << 32 | guess, return_counts=True)
+    confusion = sorted(zip(pairs.tolist(), counts.tolist(), strict=True), key=lambda cell: -cell[1])
+    lat, lon = centres[:, guess]
+    errors = haversine_km(lat, lon, holdout.column(rows, "lat"), holdout.column(rows, "lon"))
+    return {
+        "accuracy": float(right.mean()),
+        "accuracy_interval": interval(right, holdout.column(rows, holdout.GROUP_KEY)),
+        "macro_f1": _macro_f1(per_city),
+        "majority_city": names[majority],
+        "majority_accuracy": float((truth == majority).mean()),
+        "majority_macro_f1": _macro_f1(_per_city(truth, np.full_like(truth, majority), names)),
+        "unseen_city_rows": int((truth >= len(cities)).sum()),
+        **error_summary(errors[~np.isnan(errors)]),
+        **_confidence(right, holdout.column(rows, "confidence")),
+        "per_city": per_city,
+        "confusion": [
+            {"actual": names[pair >> 32], "predicted": names[pair & 0xFFFFFFFF], "rows": count}
+            for pair, count in confusion
+        ],
+    }

@@ -1,0 +1,133 @@
+"""The target `coordinates`. Its baseline is always to answer training's geometric median.
+
+An estimator's labels are points, as rows of unit vectors. Its scores are a row for each post:
+x, y and z; the probability of the cell that the point is in, or NaN; and any measure of doubt,
+from which calibration finds the radius that holds the truth.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from tweetetl_gazetteer import load
+
+from ...arrays import Flags, Floats, Keys
+from ...records import STRING, Batch
+from ...stages.position import faults
+from .. import holdout
+from ..files import Array, Arrays, under, within
+from ..geometry import (
+    WITHIN_KM,
+    centre_of,
+    degrees,
+    error_summary,
+    grid_cells,
+    km,
+    medians,
+    on_sphere,
+    positions,
+)
+from ..posts import Posts
+from . import radii
+from .base import Columns, Scores, Target, Validation
+
+_FOLDS, _MOST_HELD_ROWS = 5, 5000
+
+
+class Coordinates(Target):
+    name = stored_name = "coordinates"
+    axes: ClassVar = radii.AXES | {"centre": "3"}
+    needs = ("text", "lat")
+    scored = ("lat", "lon", "predicted_lat", "predicted_lon", "radius_km")
+    measures: ClassVar = {
+        "median_km": ("median km", ",.1f"),
+        "mean_km": ("mean km", ",.1f"),
+        **{f"acc_{limit}km": (f"within {limit} km", ".1%") for limit in WITHIN_KM},
+        "cell_accuracy": ("right {cell_degrees:g}° cell", ".1%"),
+    }
+    compared = ("median_km", "mean_km", "acc_161km")
+    baseline_name, baseline_label = "constant", "constant point"
+    tuned_by = "mean_km"
+
+    def labelled(self, batch: Batch) -> Batch:
+        return batch.drop(**faults(batch.rows))
+
+    def examples(self, rows: pa.Table) -> Posts:
+        self.meta["cell_degrees"] = self.settings["cell_degrees"]
+        return Posts(rows, self.tokeniser, labels=positions(rows))
+
+    def measure(self, scores: Array, labels: Array) -> Floats:
+        return km(on_sphere(scores[:, :3]), labels)
+
+    def holdouts(self, groups: Keys) -> list[Flags]:
+        """Folds in turn, until they hold enough rows to measure a radius on."""
+        folds = [held for held in holdout.folds(groups, _FOLDS) if np.count_nonzero(~held) > 1]
+        return folds[: 1 + _MOST_HELD_ROWS * _FOLDS // len(groups)]
+
+    def calibrate(self, posts: Posts, validation: Validation) -> Arrays:
+        """Radii for single posts, and for authors, whose true place is the median of theirs."""
+        scale_km = max(float(km(posts.labels, centre_of(posts.labels)).mean()), 0.1)
+        by_text, by_author, authors = [], [], 0
+        for estimator, held in validation:
+            scores, count = estimator.scores(held), held.authors.max() + 1
+            by_text.append(
+                (scores[:, 4], self.measure(scores, held.labels), authors + held.authors)
+            )
+            homes = medians(held.labels, np.ones(len(held)), held.authors)
+            scores = estimator.author_scores(held) if count < len(held) else scores
+            truth = homes if count < len(held) else held.labels
+            by_author.append(
+                (scores[:, 4], self.measure(scores, truth), authors + np.arange(count))
+            )
+            authors += count
+        per_text, per_author = radii.fit(by_text, scale_km), radii.fit(by_author, scale_km)
+        return under("per_text", per_text) | under("per_author", per_author)
+
+    def summary(self, posts: Posts) -> Arrays:
+        return {"centre": centre_of(posts.labels)}
+
+    def _answers(self, scores: Array, level: str) -> Columns:
+        (lat, lon), confidence = degrees(on_sphere(scores[:, :3])), scores[:, 3]
+        # A file may have one set of radii, with no prefix, for both levels.
+        radius = radii.radius_km(self.arrays | within(level, self.arrays), scores[:, 4])
+        unsure = confidence < self.settings.get("min_confidence", 0)
+        return {
+            "predicted_lat": pa.array(lat.round(5), mask=unsure),
+            "predicted_lon": pa.array(lon.round(5), mask=unsure),
+            "confidence": pa.array(confidence.round(6), from_pandas=True),
+            "radius_km": pa.array(radius.round(2), mask=unsure),
+        }
+
+    def predict(self, rows: pa.Table) -> Columns:
+        columns = self._answers(self.estimator.scores(Posts(rows, self.tokeniser)), "per_text")
+        lat, lon = (columns[f"predicted_{axis}"].to_numpy(False) for axis in ("lat", "lon"))
+        world = load("world")
+        nearest = world.lookup(lat, lon, nearest_km=np.inf).index
+        names = pa.array([world.labels[at] for at in nearest], STRING, mask=nearest < 0)
+        return columns | {"nearest_place": names}
+
+    def predict_authors(self, rows: pa.Table) -> pa.Table:
+        posts = Posts(rows, self.tokeniser)
+        lat, lon = degrees(medians(positions(rows), np.ones(len(rows)), posts.authors))
+        answers = self._answers(self.estimator.author_scores(posts), "per_author")
+        return pa.table({"lat": lat, "lon": lon} | answers)
+
+    def score(self, rows: pa.Table) -> Scores:
+        truth, guesses = positions(rows), positions(rows, "predicted_")
+        size = self.meta["cell_degrees"]
+
+        def scores_of(points: Array) -> Scores:
+            right = grid_cells(points, size) == grid_cells(truth, size)
+            return error_summary(km(points, truth)) | {"cell_accuracy": float(right.mean())}
+
+        inside = km(guesses, truth) <= holdout.column(rows, "radius_km")
+        return scores_of(guesses) | {
+            "cell_degrees": size,
+            "radius_coverage": float(inside.mean()),
+            "constant": scores_of(self.arrays["centre"][None]),
+        }
+
+    @classmethod
+    def baseline(cls, scores: Scores) -> Scores:
+        return scores["constant"]

@@ -1,0 +1,83 @@
+"""The target `count`: a post's votes or likes. Its baseline is the best constant in training.
+
+An estimator's labels and its scores are both counts. Beside their text, its posts have the
+columns that `features/metadata.py` describes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from ...arrays import Floats
+from ...formats.readers.header import plain
+from ...formats.values.numbers import counts
+from ...records import Batch
+from .. import holdout
+from ..features.metadata import POSTS, Context, number
+from ..files import Array
+from ..posts import Posts
+from .base import Columns, Scores, Target
+
+
+class Count(Target):
+    name, stored_name = "count", "votes"
+    needs = ("text",)
+    scored = ("votes", "predicted_votes")
+    measures: ClassVar = {"rmsle": ("RMSLE", ".3f"), "rmse": ("RMSE", ".3f")}
+    compared = tuple(measures)
+    baseline_name, baseline_label = "constant", "best constant"
+    tuned_by = "mean_squared_log_error"
+
+    @cached_property
+    def context(self) -> Context:
+        users, businesses = self.settings.get("users"), self.settings.get("businesses")
+        return Context.read(users, businesses, self.meta.get("totals_received", True))
+
+    def other_columns(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
+        votes = self.settings["count_col"] or self.meta.get("count_col")
+        named = {"votes": votes, "categories": self.settings["category_col"]}
+        required = {"categories": "--category-col"} if named["categories"] else {}
+        spellings = POSTS | {role: plain(name) for role, name in named.items() if name}
+        self.context  # noqa: B018  Read its tables now, once, and not in each worker.
+        return spellings, {"votes": "--count-col"} | required
+
+    def labelled(self, batch: Batch) -> Batch:
+        votes, unreadable = counts(batch.rows["votes"])
+        counted = batch.assign(votes=pa.array(np.nan_to_num(votes)))  # Exports leave a zero empty.
+        return counted.drop(bad_count=unreadable | (votes < 0))
+
+    def examples(self, rows: pa.Table) -> Posts:
+        self.context = replace(self.context, received=self.context.totals_are_received(rows))
+        known, votes = self.context.describe(rows), number(rows, "votes")
+        self.meta |= {
+            "count_col": self.settings["count_col"],
+            "totals_received": self.context.received,
+            "knows_authors": not np.isnan(number(known, "author_reviews")).all(),
+            "constants": {"rmse": votes.mean(), "rmsle": np.expm1(np.log1p(votes).mean())},
+        }
+        for key in holdout.KEYS:
+            known = known.append_column(key, rows[key])
+        return Posts(known, self.tokeniser, labels=votes)
+
+    def measure(self, scores: Array, labels: Array) -> Floats:
+        return (np.log1p(scores) - np.log1p(labels)) ** 2
+
+    def predict(self, rows: pa.Table) -> Columns:
+        posts = Posts(self.context.describe(rows), self.tokeniser)
+        votes = self.estimator.scores(posts) if len(rows) else np.zeros(0)
+        return {"predicted_votes": pa.array(votes.round(4), pa.float64())}
+
+    def score(self, rows: pa.Table) -> Scores:
+        """On the labels as they are, never capped. Each measure has its own best constant."""
+        votes, constants = number(rows, "votes"), self.meta["constants"]
+
+        def errors(predicted: Array) -> dict[str, float]:
+            squares = {"rmse": (predicted - votes) ** 2, "rmsle": self.measure(predicted, votes)}
+            return {name: float(np.sqrt(each.mean())) for name, each in squares.items()}
+
+        baseline = {f"constant_{name}": errors(value)[name] for name, value in constants.items()}
+        return errors(holdout.column(rows, "predicted_votes")) | baseline

@@ -1,0 +1,141 @@
+"""The one training loop: read, tune by cross-validation, calibrate on held-out authors, fit."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import Flags
+from ..errors import TweetetlError
+from ..options import Option, Settings, applicable, declared, refuse_inapplicable, resolve
+from ..options.modelling import TrainOptions
+from ..pool import Pool
+from . import holdout
+from .estimator import Estimator
+from .estimators import NAMES, estimator_named, estimator_options, estimators
+from .features.tokens import Tokeniser
+from .files import Arrays, Meta, under
+from .posts import Posts
+from .targets import TARGETS
+
+TUNING_FOLDS = 3
+SAMPLE_ROWS = 50_000  # What is kept in memory for an estimator that streams.
+
+
+def training_options(target: str | None = None, model: str | None = None) -> dict[str, Option]:
+    """What `train` takes, with the models' own options: all, or those for a target or a model."""
+    options = declared(TrainOptions) | (estimator_named(model).options() if model else {})
+    if not model:
+        lists = (f"{n}: {', '.join(estimators(n))}." for n in TARGETS if target in (None, n))
+        choice = Option(f"The first is the default. For {' For '.join(lists)}", metavar="NAME")
+        options = {"model": choice} | options | estimator_options(target)
+    if target:
+        del options["target"]
+    return applicable(options, target, *estimators(target)) if target else options
+
+
+class Trainer:
+    """Checks the options of `train`. Then pass labelled rows to `read`, and its result to `fit`."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        every = training_options()
+        resolve(given, every)
+        name = _model_name(given.get("model"), given.get("target"))
+        kind = estimator_named(name)
+        refuse_inapplicable(given, every, name, kind.target)
+        own = declared(TrainOptions) | kind.options()
+        self.settings = resolve({key: given[key] for key in given if key in own}, own)
+        self._trials = kind.trials(given)[: None if self.settings.get("tune") else 1]
+        cleaning = Tokeniser.of(self.settings).settings
+        meta = {"model": name, "cleaning": cleaning, "parameters": self._trials[0]}
+        self.target = TARGETS[kind.target](meta, {}, self.settings)
+        self._absorbed_keys: list[pa.Table] = []
+
+    def read(self, batches: Iterable[pa.RecordBatch]) -> pa.Table:
+        """All the rows. An estimator that streams absorbs all but a sample of whole authors."""
+        needs_all = any(self.settings.get(name) for name in ("tune", "top_words", "test_size"))
+        if needs_all or type(self.target.estimator).absorb is Estimator.absorb:
+            return pa.Table.from_batches(list(batches))
+        kept: list[pa.Table] = []
+        for rows in batches:
+            kept.append(pa.table(rows))
+            if sum(map(len, kept)) > 2 * SAMPLE_ROWS:
+                kept = [self._sample(pa.concat_tables(kept))]
+        return self._sample(pa.concat_tables(kept))
+
+    def _sample(self, rows: pa.Table) -> pa.Table:
+        sampled = holdout.lowest(holdout.shuffled_groups(rows, self.settings["seed"]), SAMPLE_ROWS)
+        if not sampled.all():
+            rest = Posts(rows.filter(~sampled), self.target.tokeniser)
+            self.target.observe(rest)
+            self.target.estimator.absorb(rest)
+            self._absorbed_keys.append(rest.rows.select(list(holdout.SEEN.values())))
+        return rows.filter(sampled)
+
+    def fit(self, rows: pa.Table) -> tuple[Meta, Arrays]:
+        """The two parts of a model file, from the rows and any that were absorbed."""
+        target = self.target
+        posts = target.examples(rows)
+        keys = pa.concat_tables([rows.select(list(holdout.SEEN.values())), *self._absorbed_keys])
+        if len(keys) < 2:
+            raise TweetetlError("Training needs at least two rows.")
+        parameters = target.meta["parameters"] = self._tuned(posts)
+        everything = target.restricted(posts, np.ones(len(posts), bool))
+
+        def calibration() -> Arrays:
+            masks = target.holdouts(holdout.shuffled_groups(rows, self.settings["seed"]))
+            return target.calibrate(posts, [self._validated(posts, parameters, m) for m in masks])
+
+        if target.estimator.validates_itself(posts):
+            fitted = self._fitted(everything, parameters)
+            calibrated = target.calibrate(posts, fitted.validation)
+        else:
+            with Pool(2 if target.estimator.concurrent else 1) as pool:
+                calibrating = pool.submit(calibration)
+                fitting = pool.submit(self._fitted, everything, parameters)
+                calibrated, fitted = calibrating.result(), fitting.result()
+
+        meta = fitted.meta | {"cleaning": everything.tokeniser.settings, "rows": len(keys)}
+        arrays = target.summary(everything) | calibrated | holdout.fingerprints(keys)
+        meta |= {"target": target.stored_name, "split": {}}
+        return meta, arrays | under(target.prefix, fitted.arrays)
+
+    def _fitted(self, posts: Posts, parameters: Settings) -> Estimator:
+        estimator = copy(self.target.estimator)
+        estimator.meta = self.target.meta | {"parameters": parameters}
+        estimator.arrays = estimator.fit(posts)
+        return estimator
+
+    def _validated(
+        self, posts: Posts, parameters: Settings, held: Flags
+    ) -> tuple[Estimator, Posts]:
+        """An estimator that was fitted without the held posts, and those posts."""
+        posts = self.target.restricted(posts, ~held)
+        return self._fitted(posts.take(~held), parameters), posts.take(held)
+
+    def _tuned(self, posts: Posts) -> Settings:
+        """The parameters that cross-validate best. Each one's score goes in the model's meta."""
+        groups = holdout.shuffled_groups(posts.rows, self.settings["seed"])
+        folds = holdout.folds(groups, TUNING_FOLDS) if len(self._trials) > 1 else []
+        target, results = self.target, []
+        for parameters in self._trials if folds else ():
+            validated = (self._validated(posts, parameters, held) for held in folds)
+            rows = [target.measure(one.scores(held), held.labels) for one, held in validated]
+            results.append(float(np.concatenate(rows).mean()))
+        tried = zip(results, self._trials, strict=False)
+        target.meta["tuning"] = [{target.tuned_by: score, **trial} for score, trial in tried]
+        best = max if target.higher_is_better else min
+        return self._trials[results.index(best(results)) if results else 0]
+
+
+def _model_name(model: str | None, target: str | None) -> str:
+    """The model that was named, if it suits the target, or else the target's default."""
+    if model in NAMES and target in (None, estimator_named(model).target):
+        return model
+    if model is None:
+        return next(iter(estimators(target or "city")))
+    where = f"For --target {target}, " if target else ""
+    raise TweetetlError(f"{where}--model takes {', '.join(estimators(target))}; not {model!r}.")

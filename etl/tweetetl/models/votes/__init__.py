@@ -1,1 +1,0 @@
-"""How many votes or likes a post will get."""
