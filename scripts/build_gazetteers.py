@@ -21,10 +21,10 @@ from tweetetl_gazetteer import (
     build_from_geojson,
     countries,
     haversine_km,
-    radii,
 )
-from tweetetl_gazetteer.gazetteer import ship
+from tweetetl_gazetteer.building import radii
 from tweetetl_gazetteer.geojson import read_polygons
+from tweetetl_gazetteer.lookup.gazetteer import ship
 from tweetetl_gazetteer.names import fold
 
 MAX_CIRCLES = 64

@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .borders import Countries, countries
 from .errors import GazetteerError
-from .gazetteer import SHIPPED, Gazetteer, Match, load
-from .regions import Region, load_region
+from .lookup.borders import Countries, countries
+from .lookup.gazetteer import SHIPPED, Gazetteer, Match, load, to_columns
+from .lookup.regions import Region, load_region
 from .sphere import haversine_km
 
 __all__ = [
@@ -35,25 +35,25 @@ __all__ = [
 
 # Imported on first use, so that a lookup never waits for shapely or geopy.
 _MODULES = {
-    "building": ("build_from_columns", "build_from_geojson"),
-    "checking": ("check",),
-    "exporting": ("to_columns", "to_geojson"),
-    "extending": ("covering",),
-    "fit_report": ("FitReport", "PlaceFit"),
-    "fitting": ("MAX_CIRCLES",),
-    "geocoder": ("Geocoder",),
-    "table": ("Finding",),
+    "building.build": ("build_from_columns", "build_from_geojson"),
+    "building.checks": ("check",),
+    "building.circle_fitting": ("MAX_CIRCLES",),
+    "building.export": ("to_geojson",),
+    "building.fit_report": ("FitReport", "PlaceFit"),
+    "lookup.coverage": ("covering",),
+    "lookup.geocoder": ("Geocoder",),
+    "lookup.table": ("Finding",),
 }
 
 if TYPE_CHECKING:
-    from .building import build_from_columns, build_from_geojson
-    from .checking import check
-    from .exporting import to_columns, to_geojson
-    from .extending import covering
-    from .fit_report import FitReport, PlaceFit
-    from .fitting import MAX_CIRCLES
-    from .geocoder import Geocoder
-    from .table import Finding
+    from .building.build import build_from_columns, build_from_geojson
+    from .building.checks import check
+    from .building.circle_fitting import MAX_CIRCLES
+    from .building.export import to_geojson
+    from .building.fit_report import FitReport, PlaceFit
+    from .lookup.coverage import covering
+    from .lookup.geocoder import Geocoder
+    from .lookup.table import Finding
 else:
 
     def __getattr__(name: str) -> object:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from .exporting import to_columns
-from .gazetteer import Gazetteer, load
+from .gazetteer import Gazetteer, load, to_columns
 from .regions import Region, load_region
 
 

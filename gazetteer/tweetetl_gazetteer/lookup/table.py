@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats
-from .errors import GazetteerError
-from .sphere import HALF_WAY_ROUND_KM
+from ..arrays import Bools, Floats
+from ..errors import GazetteerError
+from ..sphere import HALF_WAY_ROUND_KM
 
 Columns = Mapping[str, Iterable[Any]]
 

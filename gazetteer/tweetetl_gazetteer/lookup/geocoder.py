@@ -11,11 +11,11 @@ import numpy as np
 from geopy.location import Location
 from geopy.point import Point
 
+from ..errors import GazetteerError
+from ..names import fold
+from ..sphere import EARTH_RADIUS_KM
 from .borders import countries
-from .errors import GazetteerError
 from .gazetteer import Gazetteer, load
-from .names import fold
-from .sphere import EARTH_RADIUS_KM
 
 
 class _Entry(NamedTuple):

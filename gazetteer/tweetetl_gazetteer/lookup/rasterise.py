@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, runs
+from ..arrays import Bools, Floats, Ints, runs
 from .raster import UNITS_PER_DEGREE, Raster
 
 ROOT_SHIFT = 29

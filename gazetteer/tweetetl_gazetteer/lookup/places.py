@@ -4,8 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, runs
-from .sphere import KM_PER_DEGREE, RADIANS, SLACK_KM, arc_km
+from ..arrays import Bools, Floats, Ints, runs
+from ..sphere import KM_PER_DEGREE, RADIANS, SLACK_KM, arc_km
+
+
+class Places(NamedTuple):
+    labels: tuple[str, ...]
+    names: tuple[str, ...]
+    states: tuple[str, ...]
+    countries: tuple[str, ...]
+    # Unlike the rest, one for each circle.
+    districts: tuple[str, ...]
+    lat: Floats
+    lon: Floats
+    population: Floats
 
 
 class Circles(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from .arrays import Floats
-from .sphere import EARTH_RADIUS_KM, to_degrees, to_vectors
+from ..arrays import Floats
+from ..sphere import EARTH_RADIUS_KM, to_degrees, to_vectors
 
 DIAMETER_KM = 2 * EARTH_RADIUS_KM
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .borders import countries
-from .exporting import to_columns
-from .gazetteer import Gazetteer, load
-from .names import fold
-from .nearby import close_pairs
-from .sphere import arc_km, to_vectors
-from .table import Columns, Finding, Table
+from ..lookup.borders import countries
+from ..lookup.gazetteer import Gazetteer, load, to_columns
+from ..lookup.neighbours import close_pairs
+from ..lookup.table import Columns, Finding, Table
+from ..names import fold
+from ..sphere import arc_km, to_vectors
 
 HUGE_RADIUS_KM = 200
 NAMESAKE_KM = 30

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, spread
+from ..arrays import Floats, Ints, spread
 
 # Coordinates become whole numbers of 2^-20 degree, so that a cell's number is a bit shift away.
 UNITS_PER_DEGREE = 1 << 20

@@ -5,11 +5,10 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from .arrays import Floats, Ints
-from .circles import Circles
-from .gazetteer import Places
-from .nearby import close_pairs
-from .sphere import to_degrees, to_vectors
+from ..arrays import Floats, Ints
+from ..sphere import to_degrees, to_vectors
+from .neighbours import close_pairs
+from .places import Circles, Places
 from .table import Table
 
 SAME_PLACE_KM = 10.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, spread
+from ..arrays import Bools, Floats, Ints, spread
 
 MAX_CIRCLES = 64
 SEEDS = 64

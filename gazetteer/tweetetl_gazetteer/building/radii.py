@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats
+from ..arrays import Floats
 
 # Towns are not round: a circle of equal area misses their arms.
 WIDENING = 1.2

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from .arrays import Floats
-from .errors import GazetteerError
+from ..arrays import Floats
+from ..errors import GazetteerError
+from ..geojson import GeoJSON, read_polygons
+from ..lookup.gazetteer import Gazetteer
+from ..lookup.grouping import link
+from ..lookup.table import Columns, Table
+from ..sphere import HALF_WAY_ROUND_KM, arc_km
+from .circle_fitting import MAX_CIRCLES, fit_discs
 from .fit_report import FitReport, measure
-from .fitting import MAX_CIRCLES, fit_discs
-from .gazetteer import Gazetteer
-from .geojson import GeoJSON, read_polygons
-from .places import link
-from .plane import Plane
+from .projection import Plane
 from .radii import radius_from_area, radius_from_population
-from .sphere import HALF_WAY_ROUND_KM, arc_km
-from .table import Columns, Table
 
 CELLS_PER_CIRCLE = 200
 MIN_CELLS = 10_000

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import store
-from .arrays import Floats, Ints
-from .circles import Circles
-from .errors import GazetteerError
+from ..arrays import Floats, Ints
+from ..errors import GazetteerError
+from ..sphere import CHUNK, answer_valid, arc_km, as_points, on_earth, to_vectors
+from . import data_files
+from .places import Circles, Places
 from .raster import Raster
-from .sphere import CHUNK, answer_valid, arc_km, as_points, on_earth, to_vectors
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -27,18 +27,6 @@ SHIPPED = {
 }
 # Building an index for a user's table should not take longer than the lookups that it saves.
 EFFORT = 100_000
-
-
-class Places(NamedTuple):
-    labels: tuple[str, ...]
-    names: tuple[str, ...]
-    states: tuple[str, ...]
-    countries: tuple[str, ...]
-    # Unlike the rest, one for each circle.
-    districts: tuple[str, ...]
-    lat: Floats
-    lon: Floats
-    population: Floats
 
 
 class Match:
@@ -86,7 +74,7 @@ class Gazetteer:
         a name, state and country are one place if they give the same centre or, giving none, if
         their circles come within 10 km of each other.
         """
-        from .places import assemble
+        from .grouping import assemble
         from .table import Table
 
         return cls(*assemble(Table(columns).valid()))
@@ -107,7 +95,7 @@ class Gazetteer:
         lat, lon = as_points(lat, lon)
         index = answer_valid(self._find, lat, lon)
         if nearest_km:
-            from .nearby import nearest
+            from .neighbours import nearest
 
             circles = self.circles
             rural = np.flatnonzero((index < 0) & on_earth(lat, lon))
@@ -137,10 +125,39 @@ class Gazetteer:
         return distance
 
 
+def to_columns(gazetteer: Gazetteer, places: Ints | None = None) -> dict[str, list[Any]]:
+    """A row for each circle, or each of these places'. `Gazetteer.from_columns` reads it back."""
+    circles = gazetteer.circles
+    order = np.argsort(circles.owner, kind="stable")
+    if places is not None:
+        order = order[np.isin(circles.owner[order], places)]
+    owner = circles.owner[order]
+    population = [] if gazetteer.population is None else gazetteer.population[owner].tolist()
+    optional = {
+        "state": [gazetteer.states[place] for place in owner],
+        "country": [gazetteer.countries[place] for place in owner],
+        "district": [gazetteer.districts[circle] for circle in order],
+        "population": [plain_number(number) for number in population],
+    }
+    return {
+        "name": [gazetteer.names[place] for place in owner],
+        "lat": circles.lat[order].tolist(),
+        "lon": circles.lon[order].tolist(),
+        "radius_km": circles.radius_km[order].tolist(),
+        "centre_lat": gazetteer.lat[owner].tolist(),
+        "centre_lon": gazetteer.lon[owner].tolist(),
+        **{column: values for column, values in optional.items() if any(values)},
+    }
+
+
+def plain_number(number: float) -> float | int | None:
+    return None if np.isnan(number) else int(number) if number % 1 == 0 else float(number)
+
+
 def load(source: str | os.PathLike[str] = "england") -> Gazetteer:
     """A shipped gazetteer by name, or a table in a plain UTF-8 CSV file."""
     if isinstance(source, str) and source.lower() in SHIPPED:
-        return store.shipped(source.lower(), _unpack)
+        return data_files.shipped(source.lower(), _unpack)
     if not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110
         raise GazetteerError(f"no gazetteer {str(source)!r}: use {', '.join(SHIPPED)} or a file")
     from .table import read_csv
@@ -158,18 +175,18 @@ def ship(gazetteer: Gazetteer, name: str, default_region: str | None, effort: in
     places = gazetteer._places._asdict()
     texts = {key: places.pop(key) for key in list(places) if isinstance(places[key], tuple)}
     arrays = {
-        **store.put(places, "place_"),
-        **store.put(gazetteer.circles._asdict(), "circle_"),
-        **store.put(rasterise(gazetteer.circles, effort)._asdict(), "raster_"),
+        **data_files.put(places, "place_"),
+        **data_files.put(gazetteer.circles._asdict(), "circle_"),
+        **data_files.put(rasterise(gazetteer.circles, effort)._asdict(), "raster_"),
     }
-    store.write(name, {"texts": texts, "default_region": default_region}, arrays)
+    data_files.write(name, {"texts": texts, "default_region": default_region}, arrays)
 
 
 def _unpack(document: dict[str, Any], arrays: dict[str, Any]) -> Gazetteer:
     texts: dict[str, Any] = {key: tuple(values) for key, values in document["texts"].items()}
     return Gazetteer(
-        Places(**(texts | store.take(arrays, "place_"))),
-        Circles(**store.take(arrays, "circle_")),
-        Raster(**store.take(arrays, "raster_")),
+        Places(**(texts | data_files.take(arrays, "place_"))),
+        Circles(**data_files.take(arrays, "circle_")),
+        Raster(**data_files.take(arrays, "raster_")),
         document["default_region"],
     )

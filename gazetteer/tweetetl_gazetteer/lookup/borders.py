@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import store
-from .arrays import Floats, Ints, spread
+from ..arrays import Floats, Ints, spread
+from ..sphere import answer_valid, as_points
+from . import data_files
 from .raster import Raster
-from .sphere import answer_valid, as_points
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -62,8 +62,8 @@ class Countries:
         self.regions: dict[str, tuple[str, list[int]]] = document["regions"]
         # Folded postal code -> folded name, for the states of the US.
         self.state_codes: dict[str, str] = document["state_codes"]
-        self._outlines = Outlines(**store.take(arrays, "outline_"))
-        self._raster = Raster(**store.take(arrays, "raster_"))
+        self._outlines = Outlines(**data_files.take(arrays, "outline_"))
+        self._raster = Raster(**data_files.take(arrays, "raster_"))
 
     def locate(self, lat: ArrayLike, lon: ArrayLike) -> Ints:
         """Each point's position in `names`, or -1 on the high seas and for impossible points."""
@@ -74,4 +74,4 @@ class Countries:
 
 
 def countries() -> Countries:
-    return store.shipped("countries", Countries)
+    return data_files.shipped("countries", Countries)

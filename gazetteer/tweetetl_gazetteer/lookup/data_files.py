@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 from numpy.lib.format import read_array, write_array
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parent.parent / "data"
 # Every default run reads these two, and inflating them would take longer than its lookups.
 UNCOMPRESSED = ("england", "countries")
 

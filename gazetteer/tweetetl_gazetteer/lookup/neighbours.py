@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .arrays import Floats, Ints
-from .sphere import SLACK_KM, chord_to_km
+from ..arrays import Floats, Ints
+from ..sphere import SLACK_KM, chord_to_km
 
 MAX_GAPS_AT_ONCE = 1 << 14
 

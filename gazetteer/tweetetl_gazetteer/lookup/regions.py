@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .arrays import Bools, Ints
+from ..arrays import Bools, Ints
+from ..errors import GazetteerError
+from ..names import fold
+from ..sphere import as_points, on_earth
 from .borders import countries
-from .errors import GazetteerError
-from .names import fold
-from .sphere import as_points, on_earth
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -85,7 +85,7 @@ def load_region(source: str | os.PathLike[str]) -> Region:
     if isinstance(source, str) and path.name == source and fold(source) in regions:
         return _NamedRegion(*regions[fold(source)])
     if os.path.exists(path) and not path.is_dir():  # noqa: PTH110
-        from .geojson import read_polygons
+        from ..geojson import read_polygons
 
         return _DrawnRegion(path.name, [polygon for _, polygon in read_polygons(path)])
 

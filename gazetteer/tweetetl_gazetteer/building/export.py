@@ -1,45 +1,19 @@
-"""A gazetteer as columns, or as GeoJSON for a map."""
+"""Export a gazetteer as GeoJSON, for a map."""
 
 from typing import Any
 
 import numpy as np
+import shapely
 
-from .arrays import Floats, Ints
-from .gazetteer import Gazetteer
-from .sphere import EARTH_RADIUS_KM, travel
+from ..arrays import Floats
+from ..lookup.gazetteer import Gazetteer, plain_number
+from ..sphere import EARTH_RADIUS_KM, travel
 
 RING_POINTS = 48
 
 
-def to_columns(gazetteer: Gazetteer, places: Ints | None = None) -> dict[str, list[Any]]:
-    """A row for each circle, or each of these places'. `Gazetteer.from_columns` reads it back."""
-    circles = gazetteer.circles
-    order = np.argsort(circles.owner, kind="stable")
-    if places is not None:
-        order = order[np.isin(circles.owner[order], places)]
-    owner = circles.owner[order]
-    population = [] if gazetteer.population is None else gazetteer.population[owner].tolist()
-    optional = {
-        "state": [gazetteer.states[place] for place in owner],
-        "country": [gazetteer.countries[place] for place in owner],
-        "district": [gazetteer.districts[circle] for circle in order],
-        "population": [_plain(number) for number in population],
-    }
-    return {
-        "name": [gazetteer.names[place] for place in owner],
-        "lat": circles.lat[order].tolist(),
-        "lon": circles.lon[order].tolist(),
-        "radius_km": circles.radius_km[order].tolist(),
-        "centre_lat": gazetteer.lat[owner].tolist(),
-        "centre_lon": gazetteer.lon[owner].tolist(),
-        **{column: values for column, values in optional.items() if any(values)},
-    }
-
-
 def to_geojson(gazetteer: Gazetteer) -> dict[str, Any]:
     """One feature for each place: the outline of its circles, cut at 180° as RFC 7946 asks."""
-    import shapely
-
     circles = gazetteer.circles
     bearings = np.linspace(0, 2 * np.pi, RING_POINTS + 1)
     lat, lon = travel(
@@ -56,7 +30,9 @@ def to_geojson(gazetteer: Gazetteer) -> dict[str, Any]:
     outlines = shapely.orient_polygons([shapely.union_all(d, grid_size=1e-6) for d in by_place])
     features = []
     for place, outline in enumerate(outlines):
-        population = None if gazetteer.population is None else _plain(gazetteer.population[place])
+        population = (
+            None if gazetteer.population is None else plain_number(gazetteer.population[place])
+        )
         properties = {
             "label": gazetteer.labels[place],
             "name": gazetteer.names[place],
@@ -72,14 +48,8 @@ def to_geojson(gazetteer: Gazetteer) -> dict[str, Any]:
     return {"type": "FeatureCollection", "features": features}
 
 
-def _plain(number: float) -> float | int | None:
-    return None if np.isnan(number) else int(number) if number % 1 == 0 else float(number)
-
-
 def _large_disc(lat: float, lon: float, radius_km: float) -> Any:
     """Drawn by its half-width at each latitude, which works over a pole and across 180° too."""
-    import shapely
-
     phi, angle = np.radians(lat), radius_km / EARTH_RADIUS_KM
     south, north = max(phi - angle, -np.pi / 2), min(phi + angle, np.pi / 2)
     # Where a disc holds a pole, its rim turns back at these latitudes.

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from .arrays import Floats, Ints
-from .circles import Circles
-from .gazetteer import Gazetteer
-from .sphere import EARTH_RADIUS_KM, arc_km, chord_to_km, travel
+from ..arrays import Floats, Ints
+from ..lookup.gazetteer import Gazetteer
+from ..lookup.places import Circles
+from ..sphere import EARTH_RADIUS_KM, arc_km, chord_to_km, travel
 
 CIRCLE_SAMPLES = 2_000_000
 GOLDEN_ANGLE = np.pi * (3 - 5**0.5)

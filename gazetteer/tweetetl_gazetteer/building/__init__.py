@@ -1,0 +1,1 @@
+"""Build gazetteers from polygons or populations, check them, and export their outlines."""

@@ -1,0 +1,1 @@
+"""Load gazetteers, borders and regions, and find which of them holds a point."""
