@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..sphere import to_degrees, to_vectors
-from .neighbours import close_pairs
+from .neighbours import connected_components
 from .places import Circles, Places
 from .table import Table
 
@@ -43,14 +43,8 @@ def link(keys: Sequence[Hashable], lat: Floats, lon: Floats, radius_km: Floats) 
         rows_by_key[key].append(row)
     vectors, group = to_vectors(lat, lon), np.arange(len(keys))
     for rows in (rows for rows in rows_by_key.values() if len(rows) > 1):
-        root = np.arange(len(rows))
-        for i, j, _ in close_pairs(vectors[:, rows], radius_km[rows], SAME_PLACE_KM):
-            while len(apart := np.flatnonzero(root[i] != root[j])):
-                i, j = i[apart], j[apart]
-                np.minimum.at(root, np.maximum(root[i], root[j]), np.minimum(root[i], root[j]))
-                while (root[root] != root).any():
-                    root = root[root]
-        group[rows] = np.array(rows)[root]
+        first = connected_components(vectors[:, rows], radius_km[rows], SAME_PLACE_KM)
+        group[rows] = np.array(rows)[first]
     return _number(group.tolist())
 
 

@@ -1,7 +1,10 @@
-"""Searches by the gap to a circle's edge, at any range.
+"""Find the circles near a point, or near each other, by the distance to their edges.
 
-Each halves its points until they are few or close together. The triangle inequality then rules
-out most circles for the whole group, so no index has to be built first.
+Points and centres are unit vectors of shape (3, n), from `sphere.to_vectors`. A gap is the distance
+in km to a circle's edge, and is negative inside the circle.
+
+SciPy's cKDTree and connected_components give the same answers, but importing them makes a short job
+over a tenth slower. docs/gazetteer.md has the figures.
 """
 
 from collections.abc import Iterator
@@ -31,6 +34,19 @@ def close_pairs(
     for point, circle, gaps in _groups(centres, reach, centres, radius_km, only_nearest=False):
         i, j = np.nonzero((gaps <= reach[point, None]) & (point[:, None] < circle))
         yield point[i], circle[j], gaps[i, j] - radius_km[point[i]]
+
+
+def connected_components(centres: Floats, radius_km: Floats, within_km: float) -> Ints:
+    """For each circle, the lowest index that a chain of gaps of `within_km` or less leads to."""
+    # A union-find, which joins a whole batch of pairs at a time.
+    root = np.arange(len(radius_km))
+    for i, j, _ in close_pairs(centres, radius_km, within_km):
+        while len(apart := np.flatnonzero(root[i] != root[j])):
+            i, j = i[apart], j[apart]
+            np.minimum.at(root, np.maximum(root[i], root[j]), np.minimum(root[i], root[j]))
+            while (root[root] != root).any():
+                root = root[root]
+    return root
 
 
 def _groups(
