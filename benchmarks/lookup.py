@@ -59,7 +59,7 @@ def scatter(gazetteer: Gazetteer, count: int, spread: float) -> tuple[Floats, Fl
 
 
 def race(title: str, count: int, runners: dict[str, Callable[[], object]]) -> None:
-    """The best of several rounds. The runners take turns, so a busy spell slows them alike."""
+    """Print each runner's best speed over several rounds. They take turns, to share any noise."""
     best = dict.fromkeys(runners, np.inf)
     for _ in range(REPEATS):
         for name, run in runners.items():
@@ -73,7 +73,7 @@ def race(title: str, count: int, runners: dict[str, Callable[[], object]]) -> No
 
 
 def tree_lookup(lat: Floats, lon: Floats, y: Floats, x: Floats) -> Callable[[], object]:
-    """Nearest neighbours on the unit sphere, from degrees as ours starts from degrees."""
+    """A function that finds the nearest of (lat, lon) to each of (y, x) with a cKDTree."""
     tree = cKDTree(to_vectors(lat, lon).T)
     return lambda: tree.query(to_vectors(y, x).T, workers=2)
 

@@ -27,10 +27,12 @@ NATIONS = {"England": "ENG", "Scotland": "SCT", "Wales": "WLS", "Northern Irelan
 ISO_CODES = {"Crimea": "UA", "Northern Cyprus": "CY"}
 WITHOUT_CODE = ("Akrotiri", "Dhekelia", "Bir Tawil")
 MORE_NAMES = {"CZ": ["Czech Republic"], "TR": ["Türkiye"], "AE": ["UAE"], "CI": ["Ivory Coast"]}
-EFFORT = 1_500_000
+MAX_TESTS = 1_500_000
 
 
 class Polygons:
+    """The countries' polygons, as the `Shapes` that `rasterise` takes."""
+
     def __init__(self, geometries: list[Any]) -> None:
         self.geometries = np.array(geometries)
         shapely.prepare(self.geometries)
@@ -40,6 +42,7 @@ class Polygons:
     def cover(
         self, lat: Floats, lon: Floats, half: float, shape: Ints, cell: Ints
     ) -> tuple[Bools, Bools]:
+        """For each pair of cell and polygon: do they meet, and does the polygon fill the cell?"""
         half += 1e-7
         boxes = shapely.box(lon - half, lat - half, lon + half, lat + half)
         polygons = self.geometries[shape]
@@ -68,7 +71,7 @@ def outlines(geometries: list[Any]) -> Outlines:
 
 
 def close_seam(vertices: Floats) -> Floats:
-    """The source stops some polygons a few metres short of 180°."""
+    """Move vertices within 0.001° of 180° onto it: the source stops some polygons short."""
     return np.where(np.abs(vertices) > 179.999, np.copysign(180.0, vertices), vertices)
 
 
@@ -85,6 +88,7 @@ def unit(properties: dict[str, Any], iso: dict[str, Any]) -> tuple[str, str]:
 def regions(
     units: list[tuple[str, str]], features: list[Any], iso: dict[str, Any]
 ) -> dict[str, tuple[str, list[int]]]:
+    """Map each folded name, code and alias to its region's name and its indexes in `units`."""
     number = {name: index for index, (name, _) in enumerate(units)}
     found = {fold(name): (name, [index]) for name, index in number.items()}
     for name, code in NATIONS.items():
@@ -116,7 +120,7 @@ def main() -> None:
     units = sorted(pieces)
     geometries = [shapely.union_all(pieces[each], grid_size=1 / VERTEX_SCALE) for each in units]
     names, codes = zip(*units, strict=True)
-    raster = rasterise(Polygons(geometries), EFFORT)
+    raster = rasterise(Polygons(geometries), MAX_TESTS)
     data_files.write(
         "countries",
         {
@@ -125,8 +129,8 @@ def main() -> None:
             "regions": regions(units, features, iso),
             "state_codes": {fold(code): fold(state["name"]) for code, state in states.items()},
         },
-        data_files.put(outlines(geometries)._asdict(), "outline_")
-        | data_files.put(raster._asdict(), "raster_"),
+        data_files.add_prefix(outlines(geometries)._asdict(), "outline_")
+        | data_files.add_prefix(raster._asdict(), "raster_"),
     )
     print(f"countries: {len(units)}, raster {raster.top.shape} and {len(raster.blocks):,} blocks")
 

@@ -1,4 +1,4 @@
-"""Array types, and lists of varying length stored end to end in one array."""
+"""Array types, and helpers for lists of varying length stored end to end in one array."""
 
 from typing import Any, TypeAlias
 
@@ -10,14 +10,17 @@ Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
 
 
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """Unroll ranges: for each element of each range, the range's number and the element."""
+    """Expand ranges, given by their starts and lengths, into (range's index, value) arrays.
+
+    Starts [10, 20] and counts [2, 1] give [0, 0, 1] and [10, 11, 20].
+    """
     group = np.repeat(np.arange(len(counts)), counts)
     before = np.cumsum(counts) - counts
     return group, np.arange(len(group)) + (starts - before).take(group)
 
 
 def runs(group: Ints) -> tuple[Ints, Ints]:
-    """The start and the length of each run of equal values."""
+    """The start and the length of each run of equal values: [7, 7, 9] gives [0, 2], [2, 1]."""
     first = np.ones(len(group) + 1, bool)
     np.not_equal(group[1:], group[:-1], out=first[1:-1])
     edges = np.flatnonzero(first)

@@ -17,11 +17,15 @@ from .sphere import on_earth
 
 GeoJSON = Mapping[str, Any] | str | os.PathLike[str]
 # Exporters round 180 up by a hair, which is no sign of a projected file.
-RIM_DEGREES = 1e-6
+TOLERANCE_DEGREES = 1e-6
 
 
 def read_polygons(source: GeoJSON) -> list[tuple[dict[str, Any], Any]]:
-    """The properties and repaired geometry of each feature that has an area."""
+    """The (properties, shapely geometry) of each feature that has an area, repaired if invalid.
+
+    `source` is a parsed document or the path of a file, plain or gzipped. Raises GazetteerError if
+    it is unreadable, is not in degrees, or has no polygons.
+    """
     where = "the GeoJSON" if isinstance(source, Mapping) else str(source)
     try:
         document = source if isinstance(source, Mapping) else _parse(Path(source))
@@ -36,13 +40,13 @@ def read_polygons(source: GeoJSON) -> list[tuple[dict[str, Any], Any]]:
 
     polygons = []
     for properties, geometry in features:
-        lon, lat = np.abs(shapely.get_coordinates(geometry).T) - RIM_DEGREES
+        lon, lat = np.abs(shapely.get_coordinates(geometry).T) - TOLERANCE_DEGREES
         if not on_earth(lat, lon).all():
             raise GazetteerError(
                 f"{where} has coordinates that are not [longitude, latitude] in degrees: "
                 "convert it to WGS 84 (EPSG:4326), from -180 to 180"
             )
-        if not (area := _area_of(geometry)).is_empty:
+        if not (area := _polygonal_part(geometry)).is_empty:
             polygons.append((properties, area))
     if not polygons:
         raise GazetteerError(f"{where} holds no polygons")
@@ -64,9 +68,9 @@ def _features(document: Any) -> list[tuple[dict[str, Any], Any]]:
         return [(dict(document.get("properties") or {}), shape(geometry))] if geometry else []
 
 
-def _area_of(geometry: Any) -> Any:
+def _polygonal_part(geometry: Any) -> Any:
     if geometry.geom_type == "GeometryCollection":
-        return shapely.union_all([_area_of(part) for part in geometry.geoms])
+        return shapely.union_all([_polygonal_part(part) for part in geometry.geoms])
     if shapely.get_dimensions(geometry) < 2:
         return shapely.Polygon()
     if geometry.is_valid:

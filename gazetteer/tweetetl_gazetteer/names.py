@@ -1,10 +1,13 @@
-"""Names as people type them."""
+"""Normalise place names, so that different spellings compare equal."""
 
 import unicodedata
 
 
 def fold(name: str) -> str:
-    """Drop what varies between spellings: case, accents, spaces, punctuation and a leading the."""
+    """The key by which a name is matched: "Saint Helens" and "St. Helens" give "sthelens".
+
+    Case, accents, spaces, punctuation and a leading "the" are dropped, and "&" becomes "and".
+    """
     words = unicodedata.normalize("NFKD", name).casefold().replace("&", " and ").split()
     if len(words) > 1 and words[0] == "the":
         del words[0]

@@ -35,7 +35,10 @@ def haversine_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayL
 
 
 def arc_km(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
-    """The haversine formula in three tangents, which NumPy vectorises as it does not sines."""
+    """Great-circle distance between points in degrees: `haversine_km` without the checks.
+
+    It uses tangents alone, because NumPy vectorises those and not sines.
+    """
     north = np.tan((lat2 - lat1) * (RADIANS / 2)) ** 2
     north /= 1 + north
     east = np.tan((lon2 - lon1) * (RADIANS / 2)) ** 2
@@ -46,30 +49,35 @@ def arc_km(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
 
 
 def chord_to_km(half_chord: Floats) -> Floats:
+    """Great-circle distance, from half the straight-line distance between two unit vectors."""
     distance: Floats = np.arcsin(np.minimum(half_chord, 1.0)) * (2 * EARTH_RADIUS_KM)
     return distance
 
 
 def to_vectors(lat: Floats, lon: Floats) -> Floats:
-    """Unit vectors, with x, y and z along the first axis."""
+    """Points in degrees as unit vectors, with x, y and z along the first axis."""
     phi, lam = lat * RADIANS, lon * RADIANS
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)])
 
 
 def to_degrees(vectors: Floats) -> tuple[Floats, Floats]:
+    """The latitudes and longitudes of vectors of any length, with x, y and z on the first axis."""
     x, y, z = vectors
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def travel(lat: Floats, lon: Floats, km: Floats, bearing: Floats) -> tuple[Floats, Floats]:
-    """Where a great circle leads, for a bearing in radians. The arguments broadcast."""
+    """The (lat, lon) reached by going `km` from a point along a great circle.
+
+    `bearing` is in radians, clockwise from north. The arguments broadcast.
+    """
     north, east = to_vectors(lat + 90, lon), to_vectors(0 * lat, lon + 90)
     heading, angle = north * np.cos(bearing) + east * np.sin(bearing), km / EARTH_RADIUS_KM
     return to_degrees(to_vectors(lat, lon) * np.cos(angle) + heading * np.sin(angle))
 
 
 def as_points(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
-    """Two flat float64 arrays of one length. A scalar is one point."""
+    """Coordinates as two flat float64 arrays of one length, or GazetteerError. Scalars work too."""
     try:
         lats, lons = (np.atleast_1d(np.asarray(values, np.float64)) for values in (lat, lon))
     except (TypeError, ValueError) as error:
@@ -83,11 +91,15 @@ def as_points(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def on_earth(lat: Floats, lon: Floats) -> Bools:
+    """Whether each point is within ±90° of latitude and ±180° of longitude. NaN is not."""
     return (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
 
 
 def answer_valid(find: Callable[[Floats, Floats], Ints], lat: Floats, lon: Floats) -> Ints:
-    """Apply `find` a chunk at a time. It never sees an impossible point, which gets -1."""
+    """The index that `find(lat, lon)` gives each point, or -1 where the point is not on Earth.
+
+    `find` is called on a chunk at a time, and only with valid coordinates.
+    """
     found = np.empty(len(lat), np.intp)
     for start in range(0, len(lat), CHUNK):
         chunk = slice(start, start + CHUNK)

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..errors import GazetteerError
 from ..geojson import GeoJSON, read_polygons
 from ..lookup.gazetteer import Gazetteer
-from ..lookup.grouping import link
+from ..lookup.grouping import group_nearby
 from ..lookup.table import Columns, Table
 from ..sphere import HALF_WAY_ROUND_KM, arc_km
 from .circle_fitting import MAX_CIRCLES, fit_discs
@@ -23,7 +23,7 @@ MIN_CELLS = 10_000
 MAX_GRID_CELLS = 1_000_000
 # A circle is worth adding if it gains this share of the area divided by `max_circles`.
 MIN_GAIN = 0.05
-# Taking a neighbour's land makes two errors: a false claim, and the neighbour's loss.
+# Covering a neighbour's land counts twice: against this place's precision and that one's recall.
 NEIGHBOUR_COST = 2.0
 
 
@@ -37,18 +37,19 @@ def build_from_geojson(
 ) -> tuple[Gazetteer, FitReport]:
     """Fit up to `max_circles` circles to each place in a GeoJSON file or mapping.
 
-    A feature with a `parent` property is part of the place of that name. `state`, `country` and
-    `population` are carried over.
+    Returns the gazetteer, and a report of how well it matches the polygons. Names come from
+    `name_property`, by default `name`. A feature with a `parent` property is part of the place of
+    that name. `state`, `country` and `population` are carried over.
     """
     if not isinstance(max_circles, int) or max_circles < 1:
         raise GazetteerError(f"a place needs 1 circle or more, not {max_circles!r}")
-    areas = _areas(read_polygons(source), name_property)
+    areas = _merge_features(read_polygons(source), name_property)
     geometries = np.array([area.geometry for area in areas])
     shapely.prepare(geometries)
     tree = shapely.STRtree(geometries)
     columns: dict[str, list[Any]] = defaultdict(list)
     for area in areas:
-        circles = _fit(area.geometry, tree, max_circles)
+        circles = _fit_circles(area.geometry, tree, max_circles)
         for column, values in circles.items():
             columns[column] += values.tolist()
         for column, value in area.properties.items():
@@ -58,7 +59,10 @@ def build_from_geojson(
 
 
 def build_from_columns(columns: Columns) -> tuple[Gazetteer, FitReport]:
-    """Give each row a circle: its own radius_km, or one from area_km2, or else from population."""
+    """Make a gazetteer with a circle for each row of name, lat and lon, and report its fit.
+
+    A row's radius is its radius_km, or else comes from its area_km2, or else from its population.
+    """
     table = Table(columns, required=("name", "lat", "lon")).valid()
     if not table.numbers.keys() & {"radius_km", "area_km2", "population"}:
         raise GazetteerError("radii come from an area_km2 or population column: add one")
@@ -75,8 +79,10 @@ def build_from_columns(columns: Columns) -> tuple[Gazetteer, FitReport]:
     return gazetteer, measure(gazetteer, None)
 
 
-def _areas(features: list[tuple[dict[str, Any], Any]], name_property: str | None) -> list[_Area]:
-    """Merge the features that make up one place, by the rule that merges a table's rows."""
+def _merge_features(
+    features: list[tuple[dict[str, Any], Any]], name_property: str | None
+) -> list[_Area]:
+    """One area for each place: nearby features with the same name, state and country merge."""
     offered = list(dict.fromkeys(key for properties, _ in features for key in properties))
     key = name_property or next((key for key in offered if key.lower() == "name"), "name")
     if key not in offered:
@@ -102,7 +108,7 @@ def _areas(features: list[tuple[dict[str, Any], Any]], name_property: str | None
             rows[column].append(value)
     table = Table(rows).valid()
     keys = list(zip(*map(table.text, ("name", "state", "country")), strict=True))
-    group = link(keys, *map(table.number, ("lat", "lon", "radius_km")))
+    group = group_nearby(keys, *map(table.number, ("lat", "lon", "radius_km")))
     areas = []
     for number in range(group.max() + 1):
         members = np.flatnonzero(group == number)
@@ -114,7 +120,11 @@ def _areas(features: list[tuple[dict[str, Any], Any]], name_property: str | None
     return areas
 
 
-def _fit(geometry: Any, neighbours: Any, max_circles: int) -> dict[str, Floats]:
+def _fit_circles(geometry: Any, neighbours: Any, max_circles: int) -> dict[str, Floats]:
+    """The circles for one place's polygon, as columns of a gazetteer table.
+
+    `neighbours` is an STRtree of every place's polygon, whose land the circles try to avoid.
+    """
     # An edge is straight in degrees, and so curved on the plane.
     detailed = shapely.segmentize(geometry, 0.25)
     plane = Plane.around(detailed)

@@ -16,19 +16,32 @@ NAMESAKE_KM = 30
 
 
 def check(source: Columns | Gazetteer) -> list[Finding]:
-    """Errors, which stop a table from loading; or else warnings, then notes."""
+    """List the problems in a table's columns, or in a gazetteer.
+
+    If any errors stop the table from loading, only those are listed. Otherwise the warnings come
+    first, then the notes.
+    """
     columns = to_columns(source) if isinstance(source, Gazetteer) else source
     table = Table(columns)
     if table.errors:
         return table.errors
     if not isinstance(source, Gazetteer):
         source = Gazetteer.from_columns({**table.texts, **table.numbers})
-    findings = [*_swapped(table), *_odd_rows(table), *_overlaps(source), *_namesakes(source)]
+    findings = [
+        *_swapped_coordinates(table),
+        *_suspect_rows(table),
+        *_overlaps(source),
+        *_namesakes(source),
+    ]
     return sorted(findings, key=lambda finding: finding.severity != "warning")
 
 
-def _swapped(table: Table) -> Iterator[Finding]:
-    """Swapped points are often legal, but they miss the known places of their names, or land."""
+def _swapped_coordinates(table: Table) -> Iterator[Finding]:
+    """Warn where lat and lon look swapped, in the whole table or in single rows.
+
+    The signs are that swapping them moves rows to `world`'s places of the same names, or from the
+    sea onto land.
+    """
     lat, lon = table.numbers["lat"], table.numbers["lon"]
     if (np.abs(lon) > 90).any():
         return
@@ -46,13 +59,13 @@ def _swapped(table: Table) -> Iterator[Finding]:
         for y, x in ((lat, lon), (lon, lat))
     )
     # The borders of Antarctica hold land, but no towns.
-    settled = np.array([code != "AQ" for code in countries().codes] + [False])
-    ashore, ashore_if_swapped = (
-        settled[countries().locate(y, x)].mean() for y, x in ((lat, lon), (lon, lat))
+    inhabited = np.array([code != "AQ" for code in countries().codes] + [False])
+    on_land, on_land_if_swapped = (
+        inhabited[countries().locate(y, x)].mean() for y, x in ((lat, lon), (lon, lat))
     )
     if len(near_if_swapped) > len(near):
         reason = "the other way round, the rows match known places of their names"
-    elif not near and ashore_if_swapped - ashore >= 0.5:
+    elif not near and on_land_if_swapped - on_land >= 0.5:
         reason = "the other way round, most rows move from the sea into a country"
     else:
         for row in sorted(near_if_swapped - near):
@@ -62,7 +75,7 @@ def _swapped(table: Table) -> Iterator[Finding]:
     yield Finding("warning", "swapped_columns", f"lat and lon look swapped: {reason}")
 
 
-def _odd_rows(table: Table) -> Iterator[Finding]:
+def _suspect_rows(table: Table) -> Iterator[Finding]:
     seen: dict[tuple[object, ...], int] = {}
     numbers = (table.numbers[column].tolist() for column in ("lat", "lon", "radius_km"))
     for row, values in enumerate(zip(table.text("name"), *numbers, strict=True), 1):
@@ -78,6 +91,7 @@ def _odd_rows(table: Table) -> Iterator[Finding]:
 
 
 def _overlaps(gazetteer: Gazetteer) -> Iterator[Finding]:
+    """Note each pair of places that overlap, and warn of any that wins none of its centres."""
     circles, labels = gazetteer.circles, gazetteer.labels
     depths: dict[tuple[int, int], float] = {}
     for i, j, gaps in close_pairs(to_vectors(circles.lat, circles.lon), circles.radius_km, 0):

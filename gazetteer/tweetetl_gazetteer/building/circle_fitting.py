@@ -7,41 +7,44 @@ from ..arrays import Bools, Floats, Ints, spread
 MAX_CIRCLES = 64
 SEEDS = 64
 SEED_RADII = 7
-CLIMBERS = 2
+SEEDS_REFINED = 2
 PASSES = 3
 MIN_RADIUS = 1.0
 MIN_STEP = 0.25
 MOVES = np.array([(x, y, r) for x in (0, -1, 1) for y in (0, -1, 1) for r in (0, -1, 1)], float)
 
 
-class _Canvas:
-    """What a new disc would gain: the worth of the cells that no disc covers yet."""
+class _Grid:
+    """A score for each cell, and how many discs cover it. A disc is (column, row, radius)."""
 
-    def __init__(self, worth: Floats) -> None:
-        self.worth = worth
-        self.layers = np.zeros(worth.shape, np.int16)
+    def __init__(self, score: Floats) -> None:
+        self.score = score
+        self.layers = np.zeros(score.shape, np.int16)
         # Running sums along the rows make a disc's gain cost its height, not its area.
-        self.sums = np.pad(worth.cumsum(axis=1), ((0, 0), (1, 0)))
+        self.sums = np.pad(score.cumsum(axis=1), ((0, 0), (1, 0)))
 
     def gains(self, discs: Floats) -> Floats:
-        disc, row, left, right = self._chords(discs)
+        """For each disc, the total score of the uncovered cells in it; -inf if off the grid."""
+        disc, row, left, right = self._row_spans(discs)
         row *= self.sums.shape[1]
         chords = self.sums.take(row + right) - self.sums.take(row + left)
         # The land beyond the grid is outside too, so a disc may not leave it.
         x, y, radius = discs.T
-        height, width = self.worth.shape
+        height, width = self.score.shape
         room = np.minimum(np.minimum(x + 1, width - x), np.minimum(y + 1, height - y))
         return np.where(radius <= room, np.bincount(disc, chords, len(discs)), -np.inf)
 
     def paint(self, disc: Floats, layers: int) -> None:
-        _, rows, left, right = self._chords(disc[None])
-        columns = np.arange(self.worth.shape[1])
+        """Add a disc to the grid if `layers` is 1, or remove it if -1."""
+        _, rows, left, right = self._row_spans(disc[None])
+        columns = np.arange(self.score.shape[1])
         self.layers[rows] += layers * ((columns >= left[:, None]) & (columns < right[:, None]))
-        self.sums[rows, 1:] = (self.worth[rows] * (self.layers[rows] == 0)).cumsum(axis=1)
+        self.sums[rows, 1:] = (self.score[rows] * (self.layers[rows] == 0)).cumsum(axis=1)
 
-    def _chords(self, discs: Floats) -> tuple[Ints, Ints, Ints, Ints]:
+    def _row_spans(self, discs: Floats) -> tuple[Ints, Ints, Ints, Ints]:
+        """For each row that each disc crosses: the disc, the row, and the columns left:right."""
         x, y, radius = discs.T
-        height, width = self.worth.shape
+        height, width = self.score.shape
         first = np.maximum(np.ceil(y - radius), 0).astype(np.intp)
         last = np.minimum(np.floor(y + radius), height - 1).astype(np.intp)
         disc, row = spread(first, np.maximum(last - first + 1, 0))
@@ -53,46 +56,49 @@ class _Canvas:
 
 
 def fit_discs(inside: Bools, cost: Floats, max_discs: int, min_gain: float) -> Floats:
-    """Rows of (column, row, radius). A cell inside gains 1; any other loses its `cost`.
+    """Up to `max_discs` discs that cover the `inside` cells, as rows of (column, row, radius).
 
-    Adds the best disc while it gains `min_gain`, then lets each move to suit the later ones.
+    A disc gains 1 for each inside cell that it newly covers, and loses `cost` for any other. The
+    best disc is added while it gains `min_gain`, and then each is moved to suit the later ones.
     """
-    canvas, discs = _Canvas(np.where(inside, 1.0, -cost)), list[Floats]()
+    grid, discs = _Grid(np.where(inside, 1.0, -cost)), list[Floats]()
     random, targets = np.random.default_rng(0), np.flatnonzero(inside)
     for _ in range(PASSES):
         misses = 0
         while len(discs) < max_discs and misses < 3:
-            uncovered = targets[canvas.layers.take(targets) == 0]
+            uncovered = targets[grid.layers.take(targets) == 0]
             if not len(uncovered):
                 break
-            disc, gain = _best_new(canvas, uncovered, random)
+            disc, gain = _best_new_disc(grid, uncovered, random)
             if gain < min_gain and discs:
                 misses += 1
             else:
                 discs.append(disc)
-                canvas.paint(disc, 1)
-        discs = _settle(canvas, discs, min_gain)
+                grid.paint(disc, 1)
+        discs = _refit(grid, discs, min_gain)
     return np.array(discs)
 
 
-def _best_new(
-    canvas: _Canvas, uncovered: Ints, random: np.random.Generator
+def _best_new_disc(
+    grid: _Grid, uncovered: Ints, random: np.random.Generator
 ) -> tuple[Floats, float]:
-    row, column = np.divmod(random.choice(uncovered, SEEDS), canvas.worth.shape[1])
+    """The best disc found by starting from random uncovered cells, and its gain."""
+    row, column = np.divmod(random.choice(uncovered, SEEDS), grid.score.shape[1])
     radii = np.geomspace(MIN_RADIUS, max(np.sqrt(len(uncovered) / np.pi), MIN_RADIUS), SEED_RADII)
     seeds = np.column_stack(
         [column.repeat(SEED_RADII), row.repeat(SEED_RADII), np.tile(radii, SEEDS)]
     )
-    best = np.argsort(-canvas.gains(seeds), kind="stable")[:CLIMBERS]
-    return max((_climb(canvas, seed) for seed in seeds[best]), key=lambda found: found[1])
+    best = np.argsort(-grid.gains(seeds), kind="stable")[:SEEDS_REFINED]
+    return max((_hill_climb(grid, seed) for seed in seeds[best]), key=lambda found: found[1])
 
 
-def _climb(canvas: _Canvas, disc: Floats) -> tuple[Floats, float]:
+def _hill_climb(grid: _Grid, disc: Floats) -> tuple[Floats, float]:
+    """Move and resize a disc until its gain stops rising. Returns the disc and its gain."""
     step = max(disc[2] / 4, 1.0)
     while True:
         options = disc + step * MOVES
         options[:, 2] = np.maximum(options[:, 2], MIN_RADIUS)
-        gains = canvas.gains(options)
+        gains = grid.gains(options)
         # The first move is to stay, so it wins a tie.
         best = gains.argmax()
         disc = options[best]
@@ -100,12 +106,13 @@ def _climb(canvas: _Canvas, disc: Floats) -> tuple[Floats, float]:
             return disc, float(gains[best])
 
 
-def _settle(canvas: _Canvas, discs: list[Floats], min_gain: float) -> list[Floats]:
+def _refit(grid: _Grid, discs: list[Floats], min_gain: float) -> list[Floats]:
+    """Improve each disc in turn, given the others, and drop those that gain under `min_gain`."""
     kept: list[Floats] = []
     for old in discs:
-        canvas.paint(old, -1)
-        disc, gain = _climb(canvas, old)
+        grid.paint(old, -1)
+        disc, gain = _hill_climb(grid, old)
         if gain >= min_gain or (old is discs[-1] and not kept):
             kept.append(disc)
-            canvas.paint(disc, 1)
+            grid.paint(disc, 1)
     return kept

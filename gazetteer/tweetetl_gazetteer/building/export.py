@@ -13,7 +13,10 @@ RING_POINTS = 48
 
 
 def to_geojson(gazetteer: Gazetteer) -> dict[str, Any]:
-    """One feature for each place: the outline of its circles, cut at 180° as RFC 7946 asks."""
+    """A GeoJSON FeatureCollection with a feature for each place: the outline of its circles.
+
+    Outlines are cut at 180°, as RFC 7946 asks.
+    """
     circles = gazetteer.circles
     bearings = np.linspace(0, 2 * np.pi, RING_POINTS + 1)
     lat, lon = travel(
@@ -49,7 +52,10 @@ def to_geojson(gazetteer: Gazetteer) -> dict[str, Any]:
 
 
 def _large_disc(lat: float, lon: float, radius_km: float) -> Any:
-    """Drawn by its half-width at each latitude, which works over a pole and across 180° too."""
+    """The polygon of a circle that may cover a pole or cross 180°.
+
+    It is drawn from its half-width at each latitude.
+    """
     phi, angle = np.radians(lat), radius_km / EARTH_RADIUS_KM
     south, north = max(phi - angle, -np.pi / 2), min(phi + angle, np.pi / 2)
     # Where a disc holds a pole, its rim turns back at these latitudes.

@@ -17,6 +17,8 @@ GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
 class PlaceFit(NamedTuple):
+    """How well one place's circles match its true shape."""
+
     label: str
     circles: int
     area_km2: float
@@ -28,7 +30,11 @@ class PlaceFit(NamedTuple):
 
 @dataclass(frozen=True)
 class FitReport:
-    """Precision is None for a table, which has no true shapes: recall is then of its circles."""
+    """Precision and recall by area, for each place and for all together.
+
+    A gazetteer built from a table has no true shapes. Its precision is None, and its recall is the
+    share of its circles' area that a place does not lose to its neighbours.
+    """
 
     places: tuple[PlaceFit, ...]
     precision: float | None
@@ -36,7 +42,10 @@ class FitReport:
 
 
 def measure(gazetteer: Gazetteer, polygons: Sequence[Any] | None) -> FitReport:
-    """`polygons` has one geometry for each place, or is None if the circles are all there is."""
+    """Look up sample points in every circle, and report how many get the right place.
+
+    `polygons` has the true shape of each place, or is None if there are none.
+    """
     circles, size = gazetteer.circles, len(gazetteer)
     counts = np.bincount(circles.owner)
     starts = np.unique(circles.owner, return_index=True)[1]

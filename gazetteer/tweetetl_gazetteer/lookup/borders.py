@@ -1,4 +1,4 @@
-"""The world's countries, with the United Kingdom as its four nations."""
+"""Find the country at a point. The United Kingdom counts as its four nations."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ VERTEX_SCALE = 100_000
 
 
 class Outlines(NamedTuple):
-    """Polygons' edges, filed by country and degree of latitude, so a ray meets only a few.
+    """The countries' polygons, for testing whether a point is inside by casting a ray east.
 
-    Shapely would give the same answers, but importing it takes longer than a whole lookup.
+    Edges are grouped by country and by band, a degree of latitude, so a ray is tested against only
+    a few. Shapely would give the same answers, but importing it takes longer than a whole lookup.
     """
 
     y: Ints
@@ -33,16 +34,20 @@ class Outlines(NamedTuple):
     band_starts: Ints
 
     def decide(self, lat: Floats, lon: Floats, point: Ints, country: Ints) -> Ints:
+        """The country that holds each point, or -1.
+
+        `point` and `country` are the pairs to test, as indexes, sorted by point.
+        """
         lat, lon = lat.take(point), lon.take(point)
-        # The map's own rim belongs to the polygons that end on it.
+        # Move points off the poles and off 180°, into the polygons that end there.
         lat, lon = lat.clip(-90 + 1e-9, 90 - 1e-9), lon.clip(-180 + 1e-9, 180 - 1e-9)
         band = self.first_band.take(country) + (lat + 90).astype(np.intp)
         starts = self.band_starts.take(band)
         pair, position = spread(starts, self.band_starts.take(band + 1) - starts)
         edge = self.edges.take(position).astype(np.intp)
         y = lat.take(pair) * VERTEX_SCALE
-        level = np.flatnonzero((self.y.take(edge) > y) != (self.y.take(edge + 1) > y))
-        pair, edge, y = pair.take(level), edge.take(level), y.take(level)
+        spanning = np.flatnonzero((self.y.take(edge) > y) != (self.y.take(edge + 1) > y))
+        pair, edge, y = pair.take(spanning), edge.take(spanning), y.take(spanning)
         y0, x0 = self.y.take(edge), self.x.take(edge)
         x = x0 + (y - y0) * (self.x.take(edge + 1) - x0) / (self.y.take(edge + 1) - y0)
         crossings = np.bincount(pair[x > lon.take(pair) * VERTEX_SCALE], minlength=len(point))
@@ -62,8 +67,8 @@ class Countries:
         self.regions: dict[str, tuple[str, list[int]]] = document["regions"]
         # Folded postal code -> folded name, for the states of the US.
         self.state_codes: dict[str, str] = document["state_codes"]
-        self._outlines = Outlines(**data_files.take(arrays, "outline_"))
-        self._raster = Raster(**data_files.take(arrays, "raster_"))
+        self._outlines = Outlines(**data_files.select_prefix(arrays, "outline_"))
+        self._raster = Raster(**data_files.select_prefix(arrays, "raster_"))
 
     def locate(self, lat: ArrayLike, lon: ArrayLike) -> Ints:
         """Each point's position in `names`, or -1 on the high seas and for impossible points."""
@@ -74,4 +79,5 @@ class Countries:
 
 
 def countries() -> Countries:
-    return data_files.shipped("countries", Countries)
+    """The shipped borders, read once and shared by all callers."""
+    return data_files.read_once("countries", Countries)

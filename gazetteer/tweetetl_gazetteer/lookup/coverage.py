@@ -7,10 +7,10 @@ from .regions import Region, load_region
 
 
 def covering(gazetteer: Gazetteer, region: Region) -> Gazetteer:
-    """The gazetteer, with `world`'s places for the part of the region outside its default region.
+    """A gazetteer for `region`: this one, plus `world`'s places beyond its default region.
 
-    It is `world` itself if the region has none of the gazetteer's places. A gazetteer with no
-    default region, such as a user's own, comes back as it is.
+    Returns `world` itself if the region has none of the gazetteer's places. A gazetteer with no
+    default region, such as a user's own, is returned unchanged.
     """
     if gazetteer.default_region is None:
         return gazetteer
@@ -24,8 +24,8 @@ def covering(gazetteer: Gazetteer, region: Region) -> Gazetteer:
         return gazetteer
     if not region.contains(gazetteer.lat, gazetteer.lon).any():
         return world
-    ours, theirs = to_columns(gazetteer), to_columns(world, np.flatnonzero(abroad))
-    blanks = [[""] * len(table["name"]) for table in (ours, theirs)]
+    own, added = to_columns(gazetteer), to_columns(world, np.flatnonzero(abroad))
+    blanks = [[""] * len(table["name"]) for table in (own, added)]
     return Gazetteer.from_columns(
-        {name: ours.get(name, blanks[0]) + theirs.get(name, blanks[1]) for name in ours | theirs}
+        {name: own.get(name, blanks[0]) + added.get(name, blanks[1]) for name in own | added}
     )

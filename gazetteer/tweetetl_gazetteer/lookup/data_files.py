@@ -1,6 +1,7 @@
-"""The shipped data files: a line of JSON, then arrays in NumPy's format, end to end. No pickle.
+"""Read and write the data files that ship with the package.
 
-An .npz archive would do, but importing zipfile and checking sums doubles the time to load.
+A file is a line of JSON, then arrays in NumPy's format, end to end, with no pickle. An .npz archive
+would do, but importing zipfile and checking sums doubles the time to load.
 """
 
 import gzip
@@ -23,6 +24,7 @@ _loaded: dict[str, object] = {}
 
 
 def write(name: str, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Save a JSON document and named arrays as the package's data file `name`."""
     file = io.BytesIO()
     header = json.dumps([document, list(arrays)], ensure_ascii=False, separators=(",", ":"))
     file.write(header.encode() + b"\n")
@@ -32,8 +34,8 @@ def write(name: str, document: Mapping[str, Any], arrays: Mapping[str, Any]) -> 
     _path(name).write_bytes(content if name in UNCOMPRESSED else gzip.compress(content, mtime=0))
 
 
-def shipped(name: str, make: Callable[[dict[str, Any], dict[str, Any]], T]) -> T:
-    """`make(document, arrays)` on a shipped file, once however many threads ask."""
+def read_once(name: str, make: Callable[[dict[str, Any], dict[str, Any]], T]) -> T:
+    """Read the data file `name` and return `make(document, arrays)`, cached for all threads."""
     with _lock:
         if name not in _loaded:
             with _path(name).open("rb") as raw:
@@ -44,11 +46,13 @@ def shipped(name: str, make: Callable[[dict[str, Any], dict[str, Any]], T]) -> T
         return cast(T, _loaded[name])
 
 
-def take(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+def select_prefix(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """The arrays whose keys start with `prefix`, with the prefix removed."""
     return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
 
-def put(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+def add_prefix(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """The same arrays, with `prefix` before each key."""
     return {prefix + key: values for key, values in arrays.items()}
 
 

@@ -1,4 +1,4 @@
-"""Places made of circles, and the lookup from points to places."""
+"""The Gazetteer class, which finds the place at a point, and functions to load and save one."""
 
 from __future__ import annotations
 
@@ -26,11 +26,15 @@ SHIPPED = {
     "world": "Places of 15,000 people or more, with radii from their populations",
 }
 # Building an index for a user's table should not take longer than the lookups that it saves.
-EFFORT = 100_000
+MAX_RASTER_TESTS = 100_000
 
 
 class Match:
-    """For each point, its place's `index` or -1, and `distance_km` to that centre or NaN."""
+    """The result of a lookup, with one entry for each point.
+
+    `index` is the place's position in the gazetteer, or -1 for no place. `distance_km` is the
+    distance to that place's centre, or NaN.
+    """
 
     def __init__(self, index: Ints, distance_km: Floats) -> None:
         self.index = index
@@ -68,16 +72,17 @@ class Gazetteer:
 
     @classmethod
     def from_columns(cls, columns: Columns) -> Gazetteer:
-        """One circle a row: name, lat, lon and radius_km, as numbers or as text.
+        """Make a gazetteer from a dict of columns or a DataFrame, with one circle in each row.
 
-        Optional: state, country, population, district, centre_lat and centre_lon. Rows that share
-        a name, state and country are one place if they give the same centre or, giving none, if
-        their circles come within 10 km of each other.
+        Required: name, lat, lon and radius_km, as numbers or as text. Optional: state, country,
+        population, district, centre_lat and centre_lon. Rows that share a name, state and country
+        are one place if they give the same centre or, giving none, if their circles come within 10
+        km of each other.
         """
-        from .grouping import assemble
+        from .grouping import group_into_places
         from .table import Table
 
-        return cls(*assemble(Table(columns).valid()))
+        return cls(*group_into_places(Table(columns).valid()))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -98,11 +103,11 @@ class Gazetteer:
             from .neighbours import nearest
 
             circles = self.circles
-            rural = np.flatnonzero((index < 0) & on_earth(lat, lon))
-            points = to_vectors(lat[rural], lon[rural])
+            unmatched = np.flatnonzero((index < 0) & on_earth(lat, lon))
+            points = to_vectors(lat[unmatched], lon[unmatched])
             centres = to_vectors(circles.lat, circles.lon)
             circle = nearest(points, centres, circles.radius_km, float(nearest_km))
-            index[rural] = np.where(circle < 0, -1, circles.owner[circle])
+            index[unmatched] = np.where(circle < 0, -1, circles.owner[circle])
         return Match(index, self._distances(lat, lon, index))
 
     def _find(self, lat: Floats, lon: Floats) -> Ints:
@@ -110,7 +115,7 @@ class Gazetteer:
         if self._raster is None:
             from .rasterise import rasterise
 
-            self._raster = rasterise(self.circles, EFFORT)
+            self._raster = rasterise(self.circles, MAX_RASTER_TESTS)
         return self._raster.find(lat, lon, self.circles.decide)
 
     def _distances(self, lat: Floats, lon: Floats, index: Ints) -> Floats:
@@ -126,7 +131,10 @@ class Gazetteer:
 
 
 def to_columns(gazetteer: Gazetteer, places: Ints | None = None) -> dict[str, list[Any]]:
-    """A row for each circle, or each of these places'. `Gazetteer.from_columns` reads it back."""
+    """A gazetteer as columns, with a row for each circle. `Gazetteer.from_columns` reads them.
+
+    If `places` is given, only the places with those indexes are included.
+    """
     circles = gazetteer.circles
     order = np.argsort(circles.owner, kind="stable")
     if places is not None:
@@ -151,13 +159,14 @@ def to_columns(gazetteer: Gazetteer, places: Ints | None = None) -> dict[str, li
 
 
 def plain_number(number: float) -> float | int | None:
+    """A number as it should be written to a file: None for NaN, and an int if it is whole."""
     return None if np.isnan(number) else int(number) if number % 1 == 0 else float(number)
 
 
 def load(source: str | os.PathLike[str] = "england") -> Gazetteer:
-    """A shipped gazetteer by name, or a table in a plain UTF-8 CSV file."""
+    """Open a shipped gazetteer by its name, or a table by the path of a plain UTF-8 CSV file."""
     if isinstance(source, str) and source.lower() in SHIPPED:
-        return data_files.shipped(source.lower(), _unpack)
+        return data_files.read_once(source.lower(), _from_data_file)
     if not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110
         raise GazetteerError(f"no gazetteer {str(source)!r}: use {', '.join(SHIPPED)} or a file")
     from .table import read_csv
@@ -168,25 +177,30 @@ def load(source: str | os.PathLike[str] = "england") -> Gazetteer:
         raise GazetteerError(f"{source}: {error}") from None
 
 
-def ship(gazetteer: Gazetteer, name: str, default_region: str | None, effort: int) -> None:
-    """Write a gazetteer, with its raster, where `load` finds it."""
+def write_shipped(
+    gazetteer: Gazetteer, name: str, default_region: str | None, max_tests: int
+) -> None:
+    """Save a gazetteer and its raster as the package's data file `name`, which `load` opens.
+
+    A larger `max_tests` gives a finer raster, and a larger file.
+    """
     from .rasterise import rasterise
 
     places = gazetteer._places._asdict()
     texts = {key: places.pop(key) for key in list(places) if isinstance(places[key], tuple)}
     arrays = {
-        **data_files.put(places, "place_"),
-        **data_files.put(gazetteer.circles._asdict(), "circle_"),
-        **data_files.put(rasterise(gazetteer.circles, effort)._asdict(), "raster_"),
+        **data_files.add_prefix(places, "place_"),
+        **data_files.add_prefix(gazetteer.circles._asdict(), "circle_"),
+        **data_files.add_prefix(rasterise(gazetteer.circles, max_tests)._asdict(), "raster_"),
     }
     data_files.write(name, {"texts": texts, "default_region": default_region}, arrays)
 
 
-def _unpack(document: dict[str, Any], arrays: dict[str, Any]) -> Gazetteer:
+def _from_data_file(document: dict[str, Any], arrays: dict[str, Any]) -> Gazetteer:
     texts: dict[str, Any] = {key: tuple(values) for key, values in document["texts"].items()}
     return Gazetteer(
-        Places(**(texts | data_files.take(arrays, "place_"))),
-        Circles(**data_files.take(arrays, "circle_")),
-        Raster(**data_files.take(arrays, "raster_")),
+        Places(**(texts | data_files.select_prefix(arrays, "place_"))),
+        Circles(**data_files.select_prefix(arrays, "circle_")),
+        Raster(**data_files.select_prefix(arrays, "raster_")),
         document["default_region"],
     )

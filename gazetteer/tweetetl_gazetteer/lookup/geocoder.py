@@ -19,6 +19,8 @@ from .gazetteer import Gazetteer, load
 
 
 class _Entry(NamedTuple):
+    """A place, or one of its districts, that a search by name can return."""
+
     place: int
     district: str
     lat: float
@@ -26,9 +28,11 @@ class _Entry(NamedTuple):
 
 
 class Geocoder:
-    """Takes Nominatim's arguments, and ignores those about the network (`user_agent`, `timeout`).
+    """Find a city by name or by coordinates, with the methods of geopy's Nominatim.
 
-    Like Nominatim it answers for the countryside too: `nearest_km=0` answers only inside places.
+    `gazetteer` is a Gazetteer, a shipped name or a path. `reverse` gives a point outside every
+    place the nearest one within `nearest_km`. Nominatim's own arguments, such as `user_agent` and
+    `timeout`, are accepted and ignored.
     """
 
     def __init__(
@@ -57,7 +61,7 @@ class Geocoder:
         if (place := int(match.index[0])) < 0:
             return None
         # The country is the point's own, even if the nearest place is over the border.
-        location = self._location(self._entry(place), lat, lon)
+        location = self._location(self._whole_place(place), lat, lon)
         location.raw["distance_km"] = float(match.distance_km[0])
         return location if exactly_one else [location]
 
@@ -93,7 +97,7 @@ class Geocoder:
 
     def _search(self, query: str) -> list[_Entry]:
         parts = query.split(",")
-        # A name may itself hold commas, so the longest reading goes first.
+        # A name may itself hold commas, so the longest possible name is tried first.
         for cut in range(len(parts), 0, -1):
             areas = [area for area in map(fold, parts[cut:]) if area]
             named = self._by_name.get(fold(" ".join(parts[:cut])), [])
@@ -109,7 +113,7 @@ class Geocoder:
         for place in np.argsort(-size, kind="stable").tolist():
             name = gazetteer.names[place]
             for key in {*map(fold, {name, name.removesuffix(" City"), gazetteer.labels[place]})}:
-                entries[key].append(self._entry(place))
+                entries[key].append(self._whole_place(place))
         for i in np.argsort(-circles.radius_km, kind="stable").tolist():
             if district := gazetteer.districts[i]:
                 lat, lon = float(circles.lat[i]), float(circles.lon[i])
@@ -117,10 +121,11 @@ class Geocoder:
         entries.pop("", None)
         return dict(entries)
 
-    def _entry(self, place: int) -> _Entry:
+    def _whole_place(self, place: int) -> _Entry:
         return _Entry(place, "", float(self.gazetteer.lat[place]), float(self.gazetteer.lon[place]))
 
     def _is_in(self, entry: _Entry, area: str) -> bool:
+        """Whether `area`, a folded name or code, is the entry's city, state or country."""
         gazetteer, place = self.gazetteer, entry.place
         state = fold(gazetteer.states[place])
         city = fold(gazetteer.names[place]) if entry.district else ""
@@ -146,6 +151,7 @@ class Geocoder:
         )
 
     def _location(self, entry: _Entry, lat: float, lon: float) -> Any:
+        """An entry as a geopy Location, whose address has the country at (lat, lon)."""
         gazetteer, world = self.gazetteer, countries()
         state, country, code = gazetteer.states[entry.place], gazetteer.countries[entry.place], ""
         if (located := int(world.locate(lat, lon)[0])) >= 0:

@@ -13,12 +13,13 @@ from .table import Table
 
 SAME_PLACE_KM = 10.0
 # A place this many times as populous as any namesake keeps the bare name: London, not Ontario's.
-DOMINANCE = 3
+BARE_NAME_RATIO = 3
 
 
-def assemble(table: Table) -> tuple[Places, Circles]:
+def group_into_places(table: Table) -> tuple[Places, Circles]:
+    """The places and the circles of a table that has no errors."""
     lat, lon, radius = (table.numbers[column] for column in ("lat", "lon", "radius_km"))
-    owner = _owners(table)
+    owner = _place_of_each_row(table)
     first = np.unique(owner, return_index=True)[1]
     names, states, countries = (
         tuple(map(table.text(column).__getitem__, first.tolist()))
@@ -27,7 +28,7 @@ def assemble(table: Table) -> tuple[Places, Circles]:
     centre_lat, centre_lon = _centres(table, owner, first)
     population = np.full(len(first), np.nan)
     np.fmax.at(population, owner, table.number("population"))
-    labels = _labels(names, states, countries, centre_lat, centre_lon, population)
+    labels = _unique_labels(names, states, countries, centre_lat, centre_lon, population)
 
     rank = np.argsort(sorted(range(len(labels)), key=labels.__getitem__))
     order = np.lexsort((lon, lat, -radius, rank[owner]))
@@ -36,8 +37,12 @@ def assemble(table: Table) -> tuple[Places, Circles]:
     return places, Circles(lat[order], lon[order], radius[order], owner[order].astype(np.int32))
 
 
-def link(keys: Sequence[Hashable], lat: Floats, lon: Floats, radius_km: Floats) -> Ints:
-    """Number the groups of circles that share a key and are joined by a chain of short gaps."""
+def group_nearby(keys: Sequence[Hashable], lat: Floats, lon: Floats, radius_km: Floats) -> Ints:
+    """A group number for each circle, counted from 0 in order of first appearance.
+
+    Circles share a group if they have the same key, and a chain of gaps of SAME_PLACE_KM or less
+    joins them.
+    """
     rows_by_key = defaultdict(list)
     for row, key in enumerate(keys):
         rows_by_key[key].append(row)
@@ -45,26 +50,33 @@ def link(keys: Sequence[Hashable], lat: Floats, lon: Floats, radius_km: Floats) 
     for rows in (rows for rows in rows_by_key.values() if len(rows) > 1):
         first = connected_components(vectors[:, rows], radius_km[rows], SAME_PLACE_KM)
         group[rows] = np.array(rows)[first]
-    return _number(group.tolist())
+    return _number_distinct(group.tolist())
 
 
-def _number(keys: Iterable[Hashable]) -> Ints:
+def _number_distinct(keys: Iterable[Hashable]) -> Ints:
+    """Number keys by first appearance: "b", "a", "b" gives 0, 1, 0."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
-def _owners(table: Table) -> Ints:
+def _place_of_each_row(table: Table) -> Ints:
     keys = list(zip(table.text("name"), table.text("state"), table.text("country"), strict=True))
     centre_lat, centre_lon = table.number("centre_lat"), table.number("centre_lon")
     identity: list[Hashable] = list(zip(keys, centre_lat, centre_lon, strict=True))
-    loose = np.flatnonzero(np.isnan(centre_lat))
-    circles = (table.numbers[column][loose] for column in ("lat", "lon", "radius_km"))
-    for row, group in zip(loose, link([keys[row] for row in loose], *circles), strict=True):
+    no_centre = np.flatnonzero(np.isnan(centre_lat))
+    circles = (table.numbers[column][no_centre] for column in ("lat", "lon", "radius_km"))
+    for row, group in zip(
+        no_centre, group_nearby([keys[row] for row in no_centre], *circles), strict=True
+    ):
         identity[row] = int(group)
-    return _number(identity)
+    return _number_distinct(identity)
 
 
 def _centres(table: Table, owner: Ints, first: Ints) -> tuple[Floats, Floats]:
+    """Each place's centre: as the table gives it, or the mean of its circles, weighted by area.
+
+    `owner` is each row's place, and `first` is each place's first row.
+    """
     lat, lon = table.numbers["lat"], table.numbers["lon"]
     weighted = to_vectors(lat, lon) * table.numbers["radius_km"] ** 2
     mean_lat, mean_lon = to_degrees(np.stack([np.bincount(owner, axis) for axis in weighted]))
@@ -80,7 +92,7 @@ def _centres(table: Table, owner: Ints, first: Ints) -> tuple[Floats, Floats]:
     )
 
 
-def _labels(
+def _unique_labels(
     names: Sequence[str],
     states: Sequence[str],
     countries: Sequence[str],
@@ -88,9 +100,9 @@ def _labels(
     lon: Floats,
     population: Floats,
 ) -> tuple[str, ...]:
-    """Give namesakes ever longer labels until no two are alike."""
+    """A label for each place: its name, with state, country or coordinates added until unique."""
 
-    def forms(place: int) -> list[str]:
+    def longer_labels(place: int) -> list[str]:
         name, state, country = names[place], states[place], countries[place]
         short = ", ".join(filter(None, (name, state or country)))
         full = ", ".join(filter(None, (name, state, country)))
@@ -103,8 +115,10 @@ def _labels(
     longer: dict[int, list[str]] = {}
     for places in (places for places in namesakes.values() if len(places) > 1):
         *others, largest = sorted(places, key=lambda place: population[place])
-        dominant = all(population[largest] > DOMINANCE * population[place] for place in others)
-        longer |= {place: forms(place) for place in (others if dominant else places)}
+        dominant = all(
+            population[largest] > BARE_NAME_RATIO * population[place] for place in others
+        )
+        longer |= {place: longer_labels(place) for place in (others if dominant else places)}
 
     labels, clashing = list(names), list(longer)
     while clashing:

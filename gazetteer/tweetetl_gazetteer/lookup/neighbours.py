@@ -18,10 +18,15 @@ MAX_GAPS_AT_ONCE = 1 << 14
 
 
 def nearest(points: Floats, centres: Floats, radius_km: Floats, within_km: float) -> Ints:
-    """For each unit vector, the circle whose edge is nearest and within range, or -1."""
+    """For each point, the index of the circle with the smallest gap, or -1 if over `within_km`.
+
+    A tie goes to the lowest index.
+    """
     found = np.full(points.shape[1], -1)
     reach = np.full(points.shape[1], within_km)
-    for point, circle, gaps in _groups(points, reach, centres, radius_km, only_nearest=True):
+    for point, circle, gaps in _candidate_gaps(
+        points, reach, centres, radius_km, only_nearest=True
+    ):
         found[point] = np.where(gaps.min(axis=1) <= within_km, circle[gaps.argmin(axis=1)], -1)
     return found
 
@@ -29,9 +34,14 @@ def nearest(points: Floats, centres: Floats, radius_km: Floats, within_km: float
 def close_pairs(
     centres: Floats, radius_km: Floats, within_km: float
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Batches of circles i < j whose edges are within range, and their gaps: negative overlaps."""
+    """Yield arrays (i, j, gap) of the circles i < j whose edges are at most `within_km` apart.
+
+    The gap is negative where the two overlap.
+    """
     reach = radius_km + within_km
-    for point, circle, gaps in _groups(centres, reach, centres, radius_km, only_nearest=False):
+    for point, circle, gaps in _candidate_gaps(
+        centres, reach, centres, radius_km, only_nearest=False
+    ):
         i, j = np.nonzero((gaps <= reach[point, None]) & (point[:, None] < circle))
         yield point[i], circle[j], gaps[i, j] - radius_km[point[i]]
 
@@ -49,18 +59,25 @@ def connected_components(centres: Floats, radius_km: Floats, within_km: float) -
     return root
 
 
-def _groups(
+def _candidate_gaps(
     points: Floats, reach_km: Floats, centres: Floats, radius_km: Floats, *, only_nearest: bool
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Groups of points, the circles that may be within their reach, and the matrix of gaps."""
+    """Yield (point indexes, circle indexes, matrix of gaps) for small groups of close points.
+
+    A group's circles include all within `reach_km` of its points or, with `only_nearest`, the
+    nearest of those. The points are halved until the matrix is small. At each step the triangle
+    inequality rules out most circles for the whole group, so no index is built first.
+    """
     stack = [(np.arange(points.shape[1]), np.arange(len(radius_km)))] if points.size else []
     while stack:
         point, circle = stack.pop()
         group = points.take(point, axis=1)
         low, high = group.min(axis=1), group.max(axis=1)
-        pivot = group[:, [_squares((low + high)[:, None] / 2, group).argmin()]]
-        extent = _km(_squares(pivot, group).max(axis=1))[0] + SLACK_KM
-        gaps = _km(_squares(pivot, centres.take(circle, axis=1))[0]) - radius_km.take(circle)
+        pivot = group[:, [_squared_chords((low + high)[:, None] / 2, group).argmin()]]
+        extent = _to_km(_squared_chords(pivot, group).max(axis=1))[0] + SLACK_KM
+        gaps = _to_km(_squared_chords(pivot, centres.take(circle, axis=1))[0]) - radius_km.take(
+            circle
+        )
         limit = reach_km.take(point).max()
         if only_nearest:
             limit = min(limit, gaps.min() + extent)
@@ -68,7 +85,7 @@ def _groups(
         if not len(circle):
             continue
         if len(point) == 1 or len(point) * len(circle) <= MAX_GAPS_AT_ONCE:
-            distances = _km(_squares(group, centres.take(circle, axis=1)))
+            distances = _to_km(_squared_chords(group, centres.take(circle, axis=1)))
             yield point, circle, distances - radius_km.take(circle)
         else:
             middle = len(point) // 2
@@ -76,12 +93,13 @@ def _groups(
             stack += [(point[:middle], circle), (point[middle:], circle)]
 
 
-def _squares(a: Floats, b: Floats) -> Floats:
+def _squared_chords(a: Floats, b: Floats) -> Floats:
+    """The squared straight-line distance from each vector of `a` to each of `b`."""
     # Not a matrix product, whose rounding would depend on which points share a batch.
     x, y, z = (np.subtract.outer(a[axis], b[axis]) for axis in range(3))
     squares: Floats = x * x + y * y + z * z
     return squares
 
 
-def _km(squares: Floats) -> Floats:
+def _to_km(squares: Floats) -> Floats:
     return chord_to_km(np.sqrt(squares) * 0.5)

@@ -1,4 +1,7 @@
-"""The rule that gives a point to a circle: of those that hold it, the least distance / radius."""
+"""The arrays that make up a gazetteer: its places, and the circles that cover them.
+
+Of the circles that hold a point, the one with the least distance / radius wins it.
+"""
 
 from typing import NamedTuple
 
@@ -9,6 +12,8 @@ from ..sphere import KM_PER_DEGREE, RADIANS, SLACK_KM, arc_km
 
 
 class Places(NamedTuple):
+    """Columns with one entry for each place. `lat` and `lon` are the centres."""
+
     labels: tuple[str, ...]
     names: tuple[str, ...]
     states: tuple[str, ...]
@@ -21,7 +26,11 @@ class Places(NamedTuple):
 
 
 class Circles(NamedTuple):
-    """Ordered by their places' labels. The first wins a tie, so a table's order never matters."""
+    """Columns with one entry for each circle. `owner` is the index of the circle's place.
+
+    Circles are sorted by their places' labels and the first wins a tie, so the order of a table's
+    rows never matters.
+    """
 
     lat: Floats
     lon: Floats
@@ -30,9 +39,14 @@ class Circles(NamedTuple):
 
     @property
     def size_degrees(self) -> Floats:
+        """Each radius, in degrees of latitude."""
         return self.radius_km / KM_PER_DEGREE
 
     def decide(self, lat: Floats, lon: Floats, point: Ints, circle: Ints) -> Ints:
+        """The index of the place that wins each point, or -1.
+
+        `point` and `circle` are the pairs to test, as indexes, sorted by point.
+        """
         ratio = self._distance(lat.take(point), lon.take(point), circle)
         ratio /= self.radius_km.take(circle)
         inside = np.flatnonzero(ratio <= 1)
@@ -48,6 +62,11 @@ class Circles(NamedTuple):
     def cover(
         self, lat: Floats, lon: Floats, half: float, circle: Ints, cell: Ints
     ) -> tuple[Bools, Bools]:
+        """For each pair of raster cell and circle: may the circle win there, and does it fill it?
+
+        A cell reaches `half` degrees each way from (lat, lon). `cell` numbers the cells, and the
+        pairs of one cell are adjacent.
+        """
         # A cosine changes no faster than its angle, which bounds a cell's width even at a pole.
         width = np.minimum(np.abs(np.cos(lat * RADIANS)) + half * RADIANS, 1)
         reach = half * KM_PER_DEGREE * np.sqrt(1 + width * width) + SLACK_KM

@@ -1,7 +1,8 @@
-"""A multi-level raster that says which shape owns a point. It serves circles and polygons alike.
+"""A multi-level raster: the index that finds which circle or polygon holds a point.
 
-Most cells lie wholly inside one owner or outside all, and hold the answer. A cell on an edge
-points to a block of 4 x 4 finer cells or, at the last level, to the few shapes worth testing.
+Each shape has an owner, which is the index of its place or country. Most cells lie wholly inside
+one owner or outside all, and hold the answer. A cell on an edge points to a block of 4 x 4 finer
+cells or, at the last level, to a shortlist of the few shapes worth testing.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,11 @@ Decide = Callable[[Floats, Floats, Ints, Ints], Ints]
 
 
 class Raster(NamedTuple):
-    """A cell holds an owner or -1; `owners + n` for block n; or `-2 - n` for shortlist n."""
+    """A coarse grid, `top`, and the blocks and shortlists that its cells lead to.
+
+    With `owners` owners in all, a cell holds an owner's index, -1 for none, `owners + n` for block
+    n, or `-2 - n` for shortlist n.
+    """
 
     top: Ints
     # The first row and column of `top`, log2 of its cells' side in units, and `owners`.
@@ -30,19 +35,25 @@ class Raster(NamedTuple):
     shortlists: Ints
 
     def find(self, lat: Floats, lon: Floats, decide: Decide) -> Ints:
-        """The owner of each point, or -1. The points must be on Earth."""
-        found = self._descend(lat, lon)
+        """The owner of each point, or -1. The points must be on Earth.
+
+        `decide` is called for the points that land on a shortlist.
+        """
+        found = self._cell_values(lat, lon)
         unsure = np.flatnonzero(found < -1)
         if len(unsure):
             shortlist = -2 - found.take(unsure).astype(np.intp)
-            found[unsure] = self._test(lat.take(unsure), lon.take(unsure), shortlist, decide)
+            found[unsure] = self._test_shortlists(
+                lat.take(unsure), lon.take(unsure), shortlist, decide
+            )
         return found
 
-    def _descend(self, lat: Floats, lon: Floats) -> Ints:
+    def _cell_values(self, lat: Floats, lon: Floats) -> Ints:
+        """The value of the finest cell at each point: an owner, -1 or a shortlist."""
         first_row, first_col, shift, owners = self.frame.tolist()
         rows, cols = self.top.shape
-        y, x = _units(lat, 90), _units(lon, 180)
-        # The rim of `top` is empty, so points beyond it can be moved onto it.
+        y, x = _to_units(lat, 90), _to_units(lon, 180)
+        # The outermost cells of `top` are empty, so points beyond it can be moved onto them.
         cell = _clamp(y >> shift, first_row, rows)
         cell *= cols
         cell += _clamp(x >> shift, first_col, cols)
@@ -57,19 +68,19 @@ class Raster(NamedTuple):
             deeper = deeper.compress(value >= owners)
         return found
 
-    def _test(self, lat: Floats, lon: Floats, shortlist: Ints, decide: Decide) -> Ints:
+    def _test_shortlists(self, lat: Floats, lon: Floats, shortlist: Ints, decide: Decide) -> Ints:
         starts = self.shortlist_starts.take(shortlist)
         counts = self.shortlist_starts.take(shortlist + 1) - starts
         if len(lat) > 1 and counts.sum() > MAX_PAIRS:
             halves = slice(len(lat) // 2), slice(len(lat) // 2, None)
             return np.concatenate(
-                [self._test(lat[h], lon[h], shortlist[h], decide) for h in halves]
+                [self._test_shortlists(lat[h], lon[h], shortlist[h], decide) for h in halves]
             )
         point, position = spread(starts, counts)
         return decide(lat, lon, point, self.shortlists.take(position).astype(np.intp))
 
 
-def _units(degrees: Floats, offset: int) -> Ints:
+def _to_units(degrees: Floats, offset: int) -> Ints:
     scaled = degrees + offset
     scaled *= UNITS_PER_DEGREE
     return scaled.astype(np.int32)

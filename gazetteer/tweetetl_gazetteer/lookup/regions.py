@@ -24,13 +24,16 @@ _geos_lock = threading.Lock()
 
 
 class Region(ABC):
-    """Get one from `load_region`."""
+    """A named area that can tell which points are inside it. Get one from `load_region`."""
 
     name: str
 
     @abstractmethod
     def contains(self, lat: ArrayLike, lon: ArrayLike, located: Ints | None = None) -> Bools:
-        """Which points are inside. `located`, from `countries().locate`, may save the work."""
+        """Whether each point is inside.
+
+        If you already have `countries().locate(lat, lon)`, pass it as `located` to save a lookup.
+        """
 
     def __repr__(self) -> str:
         return f"<Region {self.name}>"
@@ -56,7 +59,7 @@ class _NamedRegion(Region):
         return inside
 
 
-class _DrawnRegion(Region):
+class _PolygonRegion(Region):
     def __init__(self, name: str, polygons: list[Any]) -> None:
         import shapely
 
@@ -87,7 +90,7 @@ def load_region(source: str | os.PathLike[str]) -> Region:
     if os.path.exists(path) and not path.is_dir():  # noqa: PTH110
         from ..geojson import read_polygons
 
-        return _DrawnRegion(path.name, [polygon for _, polygon in read_polygons(path)])
+        return _PolygonRegion(path.name, [polygon for _, polygon in read_polygons(path)])
 
     from difflib import get_close_matches
 

@@ -1,4 +1,4 @@
-"""Columns of a gazetteer table: their names, their values, and what can be wrong with them."""
+"""Parse and validate a gazetteer table, which has a row for each circle."""
 
 import csv
 import math
@@ -40,7 +40,7 @@ MAX_ERRORS_SHOWN = 5
 
 
 class Finding(NamedTuple):
-    """An `error` stops a table from loading. A `warning` or a `note` does not."""
+    """One problem with a table. Severity `error` stops it loading; `warning` and `note` do not."""
 
     severity: str
     code: str
@@ -53,14 +53,17 @@ class Finding(NamedTuple):
 
 
 class Table:
-    """The known columns, parsed. A blank is "" or NaN, and `errors` lists all that is wrong."""
+    """The recognised columns of a table, parsed into `texts` and `numbers`.
+
+    A blank cell becomes "" or NaN. Bad values raise nothing: they are listed in `errors`.
+    """
 
     def __init__(self, columns: Columns, required: tuple[str, ...] = REQUIRED) -> None:
         self.texts: dict[str, list[str]] = {}
         self.numbers: dict[str, Floats] = {}
         self.errors: list[Finding] = []
         cells = _known_columns(columns)
-        if self._is_a_table(cells, required, list(columns)):
+        if self._check_shape(cells, required, list(columns)):
             for column, values in cells.items():
                 if column in TEXTS:
                     self.texts[column] = [_text(value) for value in values]
@@ -72,12 +75,15 @@ class Table:
         return len(self.texts.get("name", ()))
 
     def text(self, column: str) -> list[str]:
+        """A text column, or "" for every row if the table lacks it."""
         return self.texts.get(column) or [""] * len(self)
 
     def number(self, column: str) -> Floats:
+        """A numeric column, or NaN for every row if the table lacks it."""
         return self.numbers.get(column, np.full(len(self), np.nan))
 
     def valid(self) -> "Table":
+        """Return this table if it has no errors, or raise GazetteerError with the first few."""
         if not self.errors:
             return self
         shown = [str(error) for error in self.errors[:MAX_ERRORS_SHOWN]]
@@ -86,15 +92,17 @@ class Table:
         raise GazetteerError("; ".join(shown))
 
     def reject(self, rows: Bools, code: str, message: str) -> None:
+        """Record an error for each row where `rows` is true."""
         for row in np.flatnonzero(rows).tolist():
             self._error(code, message, row)
 
     def _error(self, code: str, message: str, row: int | None = None) -> None:
         self.errors.append(Finding("error", code, message, None if row is None else row + 1))
 
-    def _is_a_table(
+    def _check_shape(
         self, cells: dict[str, list[Any]], required: tuple[str, ...], headers: list[str]
     ) -> bool:
+        """Record missing columns, unequal lengths or a lack of rows. True if there are none."""
         lengths = {column: len(values) for column, values in cells.items()}
         if missing := [column for column in required if column not in cells]:
             message = f"no column {', '.join(missing)}: a gazetteer needs {', '.join(required)}"
@@ -136,6 +144,7 @@ class Table:
 
 
 def read_csv(path: Path) -> dict[str, list[str]]:
+    """The columns of a UTF-8 CSV file, as text, by header. Raises GazetteerError if unreadable."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.DictReader(file, restval="", strict=True)
@@ -149,6 +158,7 @@ def read_csv(path: Path) -> dict[str, list[str]]:
 
 
 def _known_columns(columns: Columns) -> dict[str, list[Any]]:
+    """The recognised columns under their standard names, whichever alias the table uses."""
     try:
         headers = {"_".join(re.findall(r"\w+", str(key).lower())): key for key in columns}
         return {
@@ -161,7 +171,7 @@ def _known_columns(columns: Columns) -> dict[str, list[Any]]:
 
 
 def _is_null(value: Any) -> bool:
-    """None, NaN or pandas' NA. As text, those words are names like any other."""
+    """Whether a value is None, NaN or pandas' NA. The strings "None" and "nan" are not null."""
     if isinstance(value, float):
         return math.isnan(value)
     return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
