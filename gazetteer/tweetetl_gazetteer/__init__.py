@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from .errors import GazetteerError
 from .lookup.borders import Countries, countries
 from .lookup.gazetteer import SHIPPED, Gazetteer, Match, load, to_columns
-from .lookup.regions import Region, load_region
 from .sphere import haversine_km
 
 __all__ = [
@@ -33,7 +32,7 @@ __all__ = [
     "to_geojson",
 ]
 
-# Imported on first use, so that a lookup never waits for shapely or geopy.
+# Imported on first use, so that a lookup waits for nothing it does not need, such as shapely.
 _MODULES = {
     "building.build": ("build_from_columns", "build_from_geojson"),
     "building.checks": ("check",),
@@ -42,6 +41,7 @@ _MODULES = {
     "building.fit_report": ("FitReport", "PlaceFit"),
     "lookup.coverage": ("covering",),
     "lookup.geocoder": ("Geocoder",),
+    "lookup.regions": ("Region", "load_region"),
     "lookup.table": ("Finding",),
 }
 
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from .building.fit_report import FitReport, PlaceFit
     from .lookup.coverage import covering
     from .lookup.geocoder import Geocoder
+    from .lookup.regions import Region, load_region
     from .lookup.table import Finding
 else:
 
