@@ -20,6 +20,7 @@ lint: $(VENV)/dev-installed
 docs: $(VENV)/installed
 	$(BIN)/python scripts/build_reference.py > docs/commands.md
 	$(BIN)/python scripts/build_exporter_table.py
+	$(BIN)/python scripts/build_api_reference.py
 
 # PyTorch is large, so the CNN's tests are skipped until this has been run.
 neural: $(VENV)/installed

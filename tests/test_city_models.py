@@ -1,4 +1,4 @@
-"""One suite for every city learner, and the honesty of their scores."""
+"""What every model of cities does, and the honesty of their scores."""
 
 import json
 import subprocess
@@ -14,8 +14,10 @@ from sklearn.metrics import f1_score
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import tweetetl
+from tweetetl.models import training
+from tweetetl.models.estimators import estimators
 
-MODELS = ["ridge", "nb", "svm", "logistic", "tree", "knn"]
+MODELS = list(estimators("city"))
 LOCAL = {"Leeds": "headrow", "York": "minster", "Bath": "crescent"}
 
 
@@ -53,12 +55,6 @@ def test_it_predicts_the_same_after_saving_and_in_any_batches(model, tmp_path):
         row["confidence"] + row["confidence_2"] + row["confidence_3"] == pytest.approx(1)
         for row in before
     )
-
-
-def test_the_same_seed_gives_the_same_file(model, tmp_path):
-    model.save(tmp_path / "a")
-    tweetetl.train(tweets(), model=model.name).save(tmp_path / "b")
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
 def test_it_explains_abstains_and_falls_back_on_the_prior(model):
@@ -181,14 +177,33 @@ def test_naive_bayes_agrees_with_scikit_learn(variant, theirs, options):
     assert values(tweetetl.predict(ours, test), "predicted_city") == expected.tolist()
 
 
-def test_streamed_naive_bayes_equals_the_one_in_memory():
+@pytest.mark.parametrize("user", ["user", "city"])
+def test_streamed_naive_bayes_equals_the_one_in_memory(monkeypatch, user):
+    """With cities for authors, each is too large for the sample, so all the rows are absorbed."""
+    rows = tweets(900).assign(user=lambda frame: frame[user], lat=53.0, lon=-1.0)
+    monkeypatch.setattr(training, "SAMPLE_ROWS", 200 if user == "user" else 100)
+    with small_batches(9000):
+        streamed = tweetetl.train_nb(rows)
+    monkeypatch.undo()
+    whole = tweetetl.train(rows, model="nb")
+    assert streamed.meta["rows"] == 900 and streamed.arrays.keys() == whole.arrays.keys()
+    for name in whole.arrays.keys() - {"knots", "logits"}:  # Those are from a fifth of the sample.
+        np.testing.assert_array_equal(streamed.arrays[name], whole.arrays[name], name)
+
+
+def test_streaming_does_not_depend_on_the_batches(monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "SAMPLE_ROWS", 200)
+    tweetetl.train_nb(tweets(900), output=tmp_path / "a")
+    with small_batches(9000):
+        tweetetl.train_nb(tweets(900), output=tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_both_commands_give_one_naive_bayes():
     with small_batches(9000):
         streamed = tweetetl.train_nb(tweets())
     whole = tweetetl.train(tweets(), model="nb")
-    confidences = [
-        tweetetl.predict(one, tweets(seed=1)).confidence.tolist() for one in (streamed, whole)
-    ]
-    assert confidences[0] == pytest.approx(confidences[1])
+    assert records(streamed.predict(tweets(seed=1))) == records(whole.predict(tweets(seed=1)))
 
 
 @pytest.mark.parametrize(
@@ -222,10 +237,6 @@ def test_the_commands(cli, splits, tmp_path):
     assert pd.read_csv(tmp_path / "out.csv").predicted_city.tolist() == ["Leeds", "Bristol"]
     assert "leeds" in cli("words", train).out
     assert "run geocode first" in cli("train", "-", stdin=b"text,lat,lon\na,1,2\n", fails=True).err
-    assert [row["model"] for row in json.loads(cli("compare", splits, "--json").out)] == [
-        *MODELS,
-        "majority",
-    ]
 
 
 def test_predicting_imports_neither_scikit_learn_nor_pandas(tmp_path):

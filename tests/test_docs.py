@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -93,3 +94,15 @@ def test_shell_completion(words, expected):
 def test_every_exporter_is_in_the_manual():
     page = (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
     assert all(f"| {layout.name} | {layout.note} |" in page for layout in LAYOUTS), "run make docs"
+
+
+def test_the_reading_flags_are_listed_once():
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8").count("--text-col") == 1
+
+
+def test_the_api_reference_is_current_and_whole():
+    reference = runpy.run_path(str(ROOT / "scripts/build_api_reference.py"))["reference"]()
+    assert (ROOT / "docs/python.md").read_text(encoding="utf-8").endswith(reference), (
+        "run make docs"
+    )
+    assert all(f"### {name}" in reference for name in tweetetl.__all__ if name != "__version__")

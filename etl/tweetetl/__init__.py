@@ -45,7 +45,7 @@ __all__ = [
 
 # Loaded on first use, so that the command line can start without NumPy or pyarrow.
 _HOMES = {
-    "api.pipeline": "Splits clean filter geocode ingest run split write",
+    "api.pipeline": "Splits clean filter geocode ingest run sample split write",
     "api.training": "train train_nb words",
     "api.model": "Model load_model plot_prediction predict",
     "api.evaluating": "evaluate",
@@ -53,7 +53,6 @@ _HOMES = {
     "api.comparing": "compare",
     "api.reporting": "report",
     "api.gazetteers": "build_gazetteer check_gazetteer export_gazetteer lookup",
-    "api.sample": "sample",
     "api.scikit": "CityClassifier CoordinateRegressor",
 }
 
@@ -64,9 +63,8 @@ if TYPE_CHECKING:
     from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer, lookup
     from .api.inspecting import inspect
     from .api.model import Model, load_model, plot_prediction, predict
-    from .api.pipeline import Splits, clean, filter, geocode, ingest, run, split, write
+    from .api.pipeline import Splits, clean, filter, geocode, ingest, run, sample, split, write
     from .api.reporting import report
-    from .api.sample import sample
     from .api.scikit import CityClassifier, CoordinateRegressor
     from .api.training import train, train_nb, words
 else:

@@ -9,11 +9,11 @@ from typing import Unpack
 import pyarrow as pa
 
 from ..errors import TweetetlWarning
-from ..formats.reading import PathLike
 from ..models.estimators import estimators
 from ..models.training import Trainer
-from ..options import declared, pick, resolve, takes
+from ..options import pick, resolve, takes
 from ..options.modelling import CompareOptions, CountSources, TrainOptions, Wording
+from ..options.types import PathLike
 from .evaluating import evaluate
 from .examples import read_sides
 from .jobs import Result, deliver_table
@@ -26,7 +26,7 @@ def compare(
     folder: PathLike, *, models: Sequence[str] = (), **options: Unpack[CompareOptions]
 ) -> Result:
     """A table of scores for each of `models`, by default all the quick ones, and the baseline."""
-    settings = resolve(options, declared(CompareOptions))
+    settings = resolve(options, CompareOptions)
     shared = pick(options, TrainOptions, Wording) | {"output": None}
     target = Trainer(shared | {"model": models[0] if models else None}).target
     shared["target"], shown = target.name, target.compared

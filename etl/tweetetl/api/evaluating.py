@@ -8,12 +8,13 @@ from typing import IO, Any, Unpack
 import pyarrow as pa
 
 from ..errors import TweetetlError, TweetetlWarning
-from ..formats.reading import Data, PathLike, paths_of
+from ..formats.reading import paths_of
 from ..formats.writers.staging import Staging
 from ..models import holdout
 from ..models.targets import Target
 from ..options import takes
 from ..options.modelling import EvaluateOptions
+from ..options.types import Data, PathLike
 from ..records import Batch
 from ..wording import harmless
 from .examples import Examples

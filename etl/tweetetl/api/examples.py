@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.layouts.names import listing
-from ..formats.reading import Data, PathLike
 from ..models import holdout
 from ..models.targets import Target
+from ..options.types import Data, PathLike
 from ..records import Batch, public
 from ..runners.job import Job
 from ..runners.splitting import SIDES

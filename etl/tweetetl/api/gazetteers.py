@@ -10,18 +10,12 @@ import pyarrow as pa
 import tweetetl_gazetteer as places
 from tweetetl_gazetteer import Finding, FitReport, Gazetteer
 
-from ..formats.reading import Data, PathLike
 from ..formats.writers.files import write_table
 from ..formats.writers.staging import Staging
-from ..options import declared, resolve, takes
+from ..options import resolve, takes
 from ..options.pipeline import BuildOptions, Lookup
-from ..stages.places import (
-    GazetteerLike,
-    gazetteer_errors,
-    open_gazetteer,
-    place_columns,
-    shipped_name,
-)
+from ..options.types import Data, GazetteerLike, PathLike
+from ..stages.places import gazetteer_errors, open_gazetteer, place_columns, shipped_name
 
 _GEOJSON = r"(?i)\.(geo)?json(\.gz)?$"
 
@@ -39,7 +33,7 @@ def build_gazetteer(
     source: Data, output: PathLike | None = None, **options: Unpack[BuildOptions]
 ) -> tuple[Gazetteer, FitReport]:
     """Fit circles to a GeoJSON file's polygons, or to a table's areas or populations."""
-    settings = resolve(options, declared(BuildOptions))
+    settings = resolve(options, BuildOptions)
     with gazetteer_errors():
         if isinstance(source, str | os.PathLike) and re.search(_GEOJSON, os.fspath(source)):
             built = places.build_from_geojson(source, **settings)
@@ -65,7 +59,7 @@ def check_gazetteer(gazetteer: GazetteerLike) -> list[Finding]:
 @takes(Lookup)
 def lookup(lat: float, lon: float, **options: Unpack[Lookup]) -> dict[str, Any]:
     """The `city`, `country` and `distance_km` of one point, with None where there is no name."""
-    settings = resolve(options, declared(Lookup))
+    settings = resolve(options, Lookup)
     gazetteer, countries = open_gazetteer(settings["gazetteer"]), places.countries()
     match = gazetteer.lookup([lat], [lon], settings["nearest"])
     (place,), (country,) = match.index, countries.locate([lat], [lon])

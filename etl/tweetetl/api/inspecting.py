@@ -6,10 +6,11 @@ from typing import Any, Unpack
 from ..formats.layouts.mapping import Mapping, Request
 from ..formats.layouts.roles import ROLES
 from ..formats.readers.sample import Sample
-from ..formats.reading import Data, mapped_tables
+from ..formats.reading import mapped_tables
 from ..formats.sources.finding import Finder
 from ..options import takes
 from ..options.reading import Reading
+from ..options.types import Data
 
 
 @takes(Reading)

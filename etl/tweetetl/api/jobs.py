@@ -12,11 +12,11 @@ import pyarrow as pa
 from ..errors import TweetetlError, require_extra
 from ..formats.layouts.names import Aliases
 from ..formats.provenance import pack
-from ..formats.reading import Data, PathLike
 from ..formats.writers.files import ArrowWriter, write_table
 from ..formats.writers.staging import STANDARD_OUTPUT, Staging
 from ..options import Settings, pick
 from ..options.reading import Reading
+from ..options.types import Data, PathLike
 from ..records import ORIGIN, Batch, lines_of, public
 from ..runners.job import Job
 from ..stages.base import Step
@@ -75,6 +75,8 @@ def deliver(
     with job:
         if settings["scheduler"]:
             return on_cluster(output).to_dataset(job, output, settings["scheduler"])
+        if output is None and settings["to"]:
+            raise TweetetlError("--to is the format of an output. Name one.")
         if output is None:
             batches = [public(rows, with_origins=True) for rows in arrange(job)]
             return like(data, pa.Table.from_batches(batches), job.finish())

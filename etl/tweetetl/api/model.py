@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..arrays import earlier_equals, whole
 from ..errors import TweetetlError, TweetetlWarning
-from ..formats.reading import Data, PathLike, paths_of
+from ..formats.reading import paths_of
 from ..formats.values.strings import labels
 from ..formats.writers.staging import Staging
 from ..models import files, geometry, holdout
@@ -21,6 +21,7 @@ from ..models.posts import Posts
 from ..models.targets import Target, target_stored_as
 from ..options import declared, pick, refuse_inapplicable, resolve, takes
 from ..options.modelling import Answering, PredictOptions
+from ..options.types import Data, PathLike
 from ..records import STRING
 from ..runners.job import Job
 from ..wording import encodable
@@ -81,7 +82,7 @@ def in_use(model: Model | PathLike, options: Mapping[str, Any], group: Any) -> T
     if model.meta.get("knows_authors") and options.get("users") is None:
         message = "This model learnt from authors' histories. Without --users it does worse."
         warnings.warn(message, TweetetlWarning, stacklevel=3)
-    return kind(model.meta, model.arrays, resolve(options, declared(group)))
+    return kind(model.meta, model.arrays, resolve(options, group))
 
 
 @takes(PredictOptions)

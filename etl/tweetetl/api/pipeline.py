@@ -6,10 +6,11 @@ from typing import Unpack
 
 import pyarrow as pa
 
+from ..formats.invented import write_export
 from ..formats.provenance import readable
-from ..formats.reading import Data, PathLike
 from ..formats.writers.datasets import read_back
-from ..options import Settings, declared, pick, resolve, takes
+from ..formats.writers.staging import Staging
+from ..options import Settings, pick, resolve, takes
 from ..options.pipeline import (
     CleanOptions,
     Filtering,
@@ -17,11 +18,13 @@ from ..options.pipeline import (
     GeocodeOptions,
     IngestOptions,
     RunOptions,
+    SampleOptions,
     SplitOptions,
     Splitting,
     Thinning,
 )
 from ..options.reading import Reading
+from ..options.types import Data, PathLike
 from ..records import ORIGIN
 from ..runners import splitting
 from ..runners.ledger import Manifest
@@ -54,7 +57,7 @@ class Splits:
 @takes(IngestOptions)
 def ingest(data: Data, **options: Unpack[IngestOptions]) -> Result:
     """Read any supported input as records. Only unreadable and repeated rows are dropped."""
-    settings = resolve(options, declared(IngestOptions))
+    settings = resolve(options, IngestOptions)
     return deliver(data, open_job(data, [], settings), settings)
 
 
@@ -67,38 +70,38 @@ def write(data: Data, output: PathLike, **reading: Unpack[Reading]) -> Manifest:
 @takes(FilterOptions)
 def filter(data: Data, **options: Unpack[FilterOptions]) -> Result:
     """Keep the rows in a language, a region and a span of dates. "any" turns a filter off."""
-    settings = resolve(options, declared(FilterOptions))
+    settings = resolve(options, FilterOptions)
     return deliver(data, open_job(data, filter_steps(settings), settings), settings)
 
 
 @takes(GeocodeOptions)
 def geocode(data: Data, **options: Unpack[GeocodeOptions]) -> Result:
     """Add `country`, `city` and `distance_km`, and drop rows in no city."""
-    settings = resolve(options, declared(GeocodeOptions))
+    settings = resolve(options, GeocodeOptions)
     return deliver(data, open_job(data, geocode_steps(settings), settings), settings)
 
 
 @takes(CleanOptions)
 def clean(data: Data, **options: Unpack[CleanOptions]) -> Result:
     """Add `clean_text`, `hashtags` and `mentions`. `stopwords` may also be some words."""
-    settings = resolve(options, declared(CleanOptions))
+    settings = resolve(options, CleanOptions)
     return deliver(data, open_job(data, clean_steps(settings), settings), settings)
 
 
 @takes(SplitOptions)
 def split(data: Data, output: PathLike | None = None, **options: Unpack[SplitOptions]) -> Splits:
     """Divide rows into train and test. With `output`, write them and a manifest to that folder."""
-    return _divide(data, [], output, resolve(options, declared(SplitOptions)))
+    return _divide(data, [], output, resolve(options, SplitOptions))
 
 
 @takes(RunOptions)
 def run(data: Data, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Splits:
     """`geocode`, `clean` and `split` in one pass. `filter`'s options apply before the split."""
-    settings = resolve(options, declared(RunOptions)) | {"keep_all": False}
+    settings = resolve(options, RunOptions) | {"keep_all": False}
     steps = geocode_steps(settings) + clean_steps(settings)
     if any((thinning := pick(settings, Thinning)).values()):
         thinning |= {"lang": "any", "region": "any"}
-        steps += filter_steps(resolve(thinning, declared(Filtering)))
+        steps += filter_steps(resolve(thinning, Filtering))
     return _divide(data, steps, output, settings)
 
 
@@ -123,3 +126,14 @@ def _divide(
         return like(data, table, splitting.side_provenance(manifest, name))
 
     return Splits(manifest, side)
+
+
+@takes(SampleOptions)
+def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
+    """Write an invented export as CSV. Scores on it say nothing about real tweets."""
+    settings = resolve(options, SampleOptions)
+    with (
+        Staging() as staging,
+        staging.reserve(output).open("w", encoding="utf-8", newline="") as file,
+    ):
+        write_export(file, **settings)

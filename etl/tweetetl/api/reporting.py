@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import TweetetlError
-from ..formats.reading import PathLike
 from ..formats.writers.staging import Staging
 from ..models import holdout
-from ..options import declared, resolve, takes
+from ..options import resolve, takes
 from ..options.modelling import ReportOptions
+from ..options.types import PathLike
 from ..records import TEXT_KEY
 from ..report import sections
 from ..report.style import encode, styled
@@ -39,7 +39,7 @@ def report(
     folder: PathLike, output: PathLike = "report.html", **options: Unpack[ReportOptions]
 ) -> None:
     """Describe a split in one self-contained page that is safe to share."""
-    settings = resolve(options, declared(ReportOptions))
+    settings = resolve(options, ReportOptions)
     model, figures = settings["model"], settings["figures"]
     sample: list[pa.RecordBatch] = []
     handles = [pa.array([], pa.string())]

@@ -3,10 +3,16 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
 from ..models import holdout
 from ..models.estimators import estimator_options, estimators
@@ -21,9 +27,13 @@ from .model import Model
 
 
 def _strings(values: Any) -> pa.Array:
-    """Anything that is not a string, such as NaN, becomes an empty one."""
-    cells = column_or_1d(np.asarray(values, object))
-    return pa.array([encodable(one) if isinstance(one, str) else "" for one in cells], STRING)
+    """From a sequence, or a table of one column. What is missing becomes an empty string."""
+    cells = np.asarray(values, object)
+    cells = cells[:, 0] if cells.shape[1:] == (1,) else cells
+    present = np.where(pd.isna(cells), "", cells)
+    if cells.ndim != 1 or not all(isinstance(one, str) for one in present):
+        raise ValueError("X must be a sequence of raw texts.")
+    return pa.array(map(encodable, present), STRING)
 
 
 def _constructor(target: str) -> Any:
@@ -48,6 +58,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, texts: Any, groups: Any, **labels: Any) -> Self:
         trainer, text = Trainer(self.get_params() | {"target": self.target.name}), _strings(texts)
         user = _strings([""] * len(text) if groups is None else [str(one) for one in groups])
+        check_consistent_length(*(range(len(one)) for one in (text, user, *labels.values())))
         columns = {"text": text, "user": user, **labels}
         labelled = pa.record_batch(columns | holdout.key_columns(pa.record_batch(columns)))
         self.model_ = Model(*trainer.fit(trainer.read([labelled])))

@@ -9,13 +9,14 @@ from tweetetl_gazetteer import SHIPPED, load
 from ..errors import TweetetlError
 from ..options import Settings, pick
 from ..options.pipeline import Filtering, Geocoding, KeepAll, Language
+from ..options.types import GazetteerLike
 from ..stages.base import Step
 from ..stages.clean import Clean
 from ..stages.crowds import SharedPoints
 from ..stages.filter import Filter
 from ..stages.geocode import Geocode
 from ..stages.language import Languages
-from ..stages.places import GazetteerLike, open_gazetteer, open_region
+from ..stages.places import open_gazetteer, open_region
 from ..stages.quotas import caps
 from ..stages.stopwords import stop_list
 from ..stages.wordset import WordSet

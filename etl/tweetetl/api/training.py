@@ -1,13 +1,12 @@
 """Train a model, and rank the words that mark each city."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Unpack
 
 import pyarrow as pa
 
 from ..errors import TweetetlError
-from ..formats.reading import Data, paths_of
+from ..formats.reading import paths_of
 from ..formats.writers.staging import Staging
 from ..models import holdout
 from ..models.features.tokens import Tokeniser
@@ -15,8 +14,9 @@ from ..models.posts import Posts
 from ..models.targets import City
 from ..models.training import Trainer, training_options
 from ..models.words import rank_words
-from ..options import Settings, declared, pick, resolve, takes
+from ..options import Settings, pick, resolve, takes
 from ..options.modelling import EvaluateOptions, WordsOptions
+from ..options.types import Data
 from .evaluating import evaluate, score_held_out
 from .examples import Examples
 from .jobs import Result, deliver_table
@@ -28,29 +28,27 @@ def train(data: Data, **options: Any) -> Model:
     """Train the target's default model, or the one that `model` names, on labelled rows.
 
     With `test` or `test_size` it is scored, in `.scores`. With `output` it is saved.
+    `cnn` saves its state to `checkpoint` after each epoch, resumes from there, and calls
+    `on_epoch` with a line of progress. `markers` are the tokens that `gated` adds to a text.
     """
-    return _train(data, options, None)
+    return _train(data, options)
 
 
 @takes(training_options("city", "nb"))
 def train_nb(data: Data, **options: Any) -> Model:
     """`train` with `model="nb"`. Also, `meta["top_words"]` has five words for each city."""
-
-    def top_words(rows: pa.Table) -> Settings:
-        tokeniser = Tokeniser.of(
-            {"stopwords": "english", "use_mentions": options.get("use_mentions")}
-        )
-        top: dict[str, list[str]] = {}
-        for row in rank_words(Posts(rows, tokeniser), 5).to_pylist() if len(rows) else ():
-            top.setdefault(row["city"], []).append(row["word"])
-        return top
-
-    return _train(data, options | {"model": "nb"}, top_words)
+    return _train(data, dict(model="nb", **options), with_top_words=True)
 
 
-def _train(
-    data: Data, options: Settings, top_words: Callable[[pa.Table], Settings] | None
-) -> Model:
+def _top_words(rows: pa.Table, model: Model) -> dict[str, list[str]]:
+    tokeniser = Tokeniser.of(model.meta["cleaning"] | {"stopwords": "english", "preset": None})
+    top: dict[str, list[str]] = {city: [] for city in model.meta["cities"]}
+    for row in rank_words(Posts(rows, tokeniser), 5).to_pylist() if len(rows) else ():
+        top[row["city"]].append(row["word"])
+    return top
+
+
+def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model:
     trainer = Trainer(options)
     settings, scoring = trainer.settings, pick(options, EvaluateOptions)
     test, test_size, output = settings["test"], settings["test_size"], settings["output"]
@@ -68,8 +66,8 @@ def _train(
         if test_size is not None:
             rows, held = holdout.divide(rows, test_size, settings["seed"])
         model = Model(*trainer.fit(rows))
-        if top_words:
-            model.meta["top_words"] = {city: [] for city in model.meta["cities"]} | top_words(rows)
+        if with_top_words:
+            model.meta["top_words"] = _top_words(rows, model)
         if test_size is None:
             model.meta["split"] = examples.split
             model.scores = None if test is None else evaluate(model, test, **scoring)
@@ -86,7 +84,7 @@ def _train(
 @takes(WordsOptions)
 def words(data: Data, **options: Unpack[WordsOptions]) -> Result:
     """A table of each city's most indicative words. A row with no author counts as one."""
-    settings = resolve(options, declared(WordsOptions))
+    settings = resolve(options, WordsOptions)
     rows = pa.Table.from_batches(list(Examples(data, City({}, {}, settings))))
     posts = Posts(rows, Tokeniser.of(settings))
     table = rank_words(posts, settings["top"], settings["min_authors"], settings["method"])

@@ -4,13 +4,14 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from ..formats.reading import Data, read_table
+from ..formats.reading import read_table
 from ..models import holdout
 from ..models.estimators.gated import MARKERS
 from ..models.features.metadata import BUSINESSES, USERS
 from ..models.training import Trainer, training_options
-from ..options import declared, pick, resolve, takes
+from ..options import pick, resolve, takes
 from ..options.modelling import AblationOptions, EvaluateOptions
+from ..options.types import Data
 from . import training
 from .evaluating import evaluate, score_held_out
 from .examples import Examples
@@ -28,7 +29,7 @@ def train(data: Data, **options: Any) -> Model:
 @takes(AblationOptions)
 def ablation(data: Data, **options: Unpack[AblationOptions]) -> list[dict[str, Any]]:
     """Scores of `gated` as its features come in one by one. Without `train`, it splits `data`."""
-    settings = resolve(options, declared(AblationOptions))
+    settings = resolve(options, AblationOptions)
     source, names = settings.pop("train"), settings.pop("names")
     for name, roles in (("users", USERS), ("businesses", BUSINESSES)):  # Once, for all the steps.
         settings[name] = None if settings[name] is None else read_table(settings[name], roles)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
 from ..arrays import whole
 from ..errors import TweetetlError
-from ..options import declared, resolve
+from ..options import resolve
 from ..options.reading import Reading
+from ..options.types import Data
 from ..records import BASE, RECORD, STRING
 from .inputs import Input
 from .layouts.mapping import Mapping, Request, map_columns, named_columns, refusal
@@ -26,12 +26,6 @@ from .sources.finding import Finder
 from .values.escapes import formula_guards
 from .values.strings import decoded
 from .values.zones import seconds_ahead
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-PathLike = str | os.PathLike[str]
-Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
 
 _ENOUGH_ROWS = 20  # With this many, a file speaks for the others that have its columns.
 
@@ -63,7 +57,7 @@ def _tables(data: Data, finder: Finder, hints: Hints) -> Iterator[Table]:
 
 
 def _check(options: Reading) -> None:
-    resolve(options, declared(Reading))
+    resolve(options, Reading)
     if (zone := options.get("timezone")) and seconds_ahead(zone, 0) is None:
         raise TweetetlError(
             f"--timezone takes a name like Europe/London or an offset like +05:30, not {zone!r}."

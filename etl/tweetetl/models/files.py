@@ -85,7 +85,7 @@ def check_shapes(arrays: Arrays, axes: Mapping[str, str], cities: int) -> None:
     lengths = {("", "CITIES"): cities}
     for name, array in arrays.items():
         prefix, _, last = name.rpartition(".")
-        if not (spelt := axes.get(name) or axes.get(last)):
+        if not (spelt := axes.get(".".join(name.split(".")[-2:])) or axes.get(last)):
             continue
         for axis, length in zip(spelt.split(), array.shape, strict=True):
             axis, _, extra = axis.partition("+")

@@ -40,9 +40,8 @@ class Trainer:
     """Checks the options of `train`. Then pass labelled rows to `read`, and its result to `fit`."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
+        resolve(options, every := training_options())
         given = {name: value for name, value in options.items() if value is not None}
-        every = training_options()
-        resolve(given, every)
         name = _model_name(given.get("model"), given.get("target"))
         kind = estimator_named(name)
         refuse_inapplicable(given, every, name, kind.target)

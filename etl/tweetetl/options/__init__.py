@@ -46,18 +46,21 @@ def flag_of(name: str) -> str:
 
 
 def declared(*groups: Any) -> dict[str, Option]:
-    """The options in some groups, by name."""
-    options = {}
+    """The options in some groups, by name. A group may also be such a dictionary already."""
+    options: dict[str, Option] = {}
     for group in groups:
-        for name, annotation in group.__annotations__.items():
+        if isinstance(group, dict):
+            options |= group
+        for name, annotation in getattr(group, "__annotations__", {}).items():
             kind, option = get_args(annotation)
             default = False if kind is bool else option.default
             options[name] = option._replace(types=(kind, *get_args(kind)), default=default)
     return options
 
 
-def resolve(given: Mapping[str, Any], options: Mapping[str, Option]) -> Any:
-    """A dictionary with a value for every option: the one given, checked, or else its default."""
+def resolve(given: Mapping[str, Any], group: Any) -> Any:
+    """A dictionary with a value for each of a group's options: the given one, or its default."""
+    options = declared(group)
     for name, value in given.items():
         if name not in options:
             raise TypeError(f"unexpected keyword argument {name!r}")
@@ -92,16 +95,15 @@ def refuse_inapplicable(
             )
 
 
-def takes(options: Any) -> Callable[[F], F]:
-    """Spell out a function's `**options`, from a group or by name, for `help` and for editors."""
-    options = options if isinstance(options, dict) else declared(options)
+def takes(group: Any) -> Callable[[F], F]:
+    """Spell out a function's `**options` in its signature, for `help` and for notebooks."""
 
     def spell_out(function: Any) -> Any:
         signature = inspect.signature(function)
         *parameters, _ = signature.parameters.values()
         parameters += [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default)
-            for name, option in options.items()
+            for name, option in declared(group).items()
         ]
         function.__signature__ = signature.replace(parameters=parameters)
         return function

@@ -1,15 +1,12 @@
 """The options of the commands that train and use models. A model declares its own in its file."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from . import Option
-from .pipeline import IngestOptions, PathLike, Seed, Stopwords, WordList
+from .pipeline import IngestOptions, Seed, Stopwords
 from .reading import Reading
-
-if TYPE_CHECKING:
-    from ..api.model import Model
-    from ..formats.reading import Data
+from .types import Data, PathLike, WordList
 
 CITY, COORDINATES, COUNT = ("city",), ("coordinates",), ("count",)
 
@@ -154,9 +151,7 @@ class AblationOptions(Ablation, CountSources, Reading): ...
 
 
 class ReportOptions(TypedDict, total=False):
-    model: Annotated[
-        "Model | PathLike | None", Option("Score this model on the test set too.", metavar="MODEL")
-    ]
+    model: Annotated[Any, Option("Score this model on the test set too.", metavar="MODEL")]
     figures: Annotated[
         PathLike | None, Option("Save each plot here, as SVG and PNG.", metavar="DIR", writes=True)
     ]

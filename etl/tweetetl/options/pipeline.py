@@ -1,18 +1,12 @@
 """The options of the commands that take an export to a split."""
 
-import os
-from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
 from . import Option
 from .reading import Reading
+from .types import GazetteerLike, PathLike, RegionLike, WordList
 
-if TYPE_CHECKING:
-    from ..stages.places import GazetteerLike, RegionLike
-
-PathLike = str | os.PathLike[str]
-WordList = PathLike | Iterable[str] | None
 _REGION = "A country or UK nation, a GeoJSON file, or any."
 
 
@@ -84,12 +78,12 @@ class Thinning(TypedDict, total=False):
 
 
 class Filtering(Language, PointsOnly, Thinning, total=False):
-    region: Annotated["RegionLike", Option(_REGION, "england", "NAME|FILE")]
+    region: Annotated[RegionLike, Option(_REGION, "england", "NAME|FILE")]
 
 
 class Lookup(TypedDict, total=False):
     gazetteer: Annotated[
-        "GazetteerLike",
+        GazetteerLike,
         Option(
             "england, england-towns, world, or a name,lat,lon,radius_km table.",
             "england",

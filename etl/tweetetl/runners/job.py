@@ -11,11 +11,12 @@ import pyarrow as pa
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.layouts.mapping import Request
 from ..formats.layouts.names import Aliases
-from ..formats.reading import Data, PathLike, open_inputs
+from ..formats.reading import open_inputs
 from ..formats.sources.finding import Finder
 from ..formats.writers.files import Writer, open_writer
 from ..formats.writers.staging import Staging
 from ..options.reading import Reading
+from ..options.types import Data, PathLike
 from ..pool import Pool
 from ..progress import progress
 from ..records import STRING

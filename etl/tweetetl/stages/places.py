@@ -4,18 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from tweetetl_gazetteer import SHIPPED, Gazetteer, GazetteerError, Region, load, load_region
 
 from ..errors import TweetetlError
 from ..formats.layouts.roles import ALIASES
-from ..formats.reading import Data, PathLike, read_table
+from ..formats.reading import read_table
 from ..formats.values.numbers import numbers
 from ..formats.values.strings import labels
-
-GazetteerLike: TypeAlias = "Gazetteer | Data"
-RegionLike = Region | PathLike
+from ..options.types import Data, GazetteerLike, RegionLike
 
 _NUMBERS = {
     "lat": f"lat latitude {ALIASES['lat']} centroidlat",

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..errors import TweetetlError
 from ..formats.sources.decoding import read_text
-from ..options.pipeline import WordList
+from ..options.types import WordList
 from ..records import STRING
 from ..wording import encodable
 from .text import clean_texts

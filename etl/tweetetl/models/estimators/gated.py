@@ -33,7 +33,7 @@ class Gated(Estimator):
     target = "count"
     rank = 21
     recipe = Recipe(counted=True)
-    axes: ClassVar = linear.AXES | {"bias": "classes", "absent": "classes"}
+    axes: ClassVar = linear.AXES | {"bias": "classes", "absent": "classes", "amount.bias": "1"}
 
     class Options(IgnoredWords, Names, total=False):
         drop_function_words: Annotated[bool, Option("Remove pronouns, articles and the like.")]

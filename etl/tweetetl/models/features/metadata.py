@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from ...arrays import Floats, floats, map_distinct, whole
 from ...errors import TweetetlError
-from ...formats.reading import Data, read_table
+from ...formats.reading import read_table
 from ...formats.values.numbers import counts, numbers
 from ...formats.values.strings import labels
+from ...options.types import Data
 from ...records import STRING, WORDS
 
 # For each table: the role of each column, and the spellings of its header.

@@ -5,8 +5,7 @@ columns that `features/metadata.py` describes.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +22,7 @@ from ..posts import Posts
 from .base import Columns, Scores, Target
 
 
+@dataclass
 class Count(Target):
     name, stored_name = "count", "votes"
     needs = ("text",)
@@ -32,17 +32,15 @@ class Count(Target):
     baseline_name, baseline_label = "constant", "best constant"
     tuned_by = "mean_squared_log_error"
 
-    @cached_property
-    def context(self) -> Context:
+    def __post_init__(self) -> None:
         users, businesses = self.settings.get("users"), self.settings.get("businesses")
-        return Context.read(users, businesses, self.meta.get("totals_received", True))
+        self.context = Context.read(users, businesses, self.meta.get("totals_received", True))
 
     def other_columns(self) -> tuple[Mapping[str, str], Mapping[str, str]]:
         votes = self.settings["count_col"] or self.meta.get("count_col")
         named = {"votes": votes, "categories": self.settings["category_col"]}
         required = {"categories": "--category-col"} if named["categories"] else {}
         spellings = POSTS | {role: plain(name) for role, name in named.items() if name}
-        self.context  # noqa: B018  Read its tables now, once, and not in each worker.
         return spellings, {"votes": "--count-col"} | required
 
     def labelled(self, batch: Batch) -> Batch:

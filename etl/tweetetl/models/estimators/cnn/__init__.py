@@ -1,5 +1,6 @@
 """A convolutional network that reads a text's characters. It needs PyTorch."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -9,13 +10,14 @@ from ....arrays import softmax
 from ....errors import require_extra
 from ....options import Option
 from ....options.modelling import Mentions
-from ....options.pipeline import PathLike
+from ....options.types import PathLike
 from ...estimator import Estimator
 from ...files import Array, Arrays, within
 from ...matrices import sum_by
 from ...posts import Posts
 
 
+@dataclass
 class Cnn(Estimator):
     target = "coordinates"
     rank = 11
@@ -42,8 +44,7 @@ class Cnn(Estimator):
             PathLike | None, Option("Save each epoch here, and resume from it.", python_only=True)
         ]
 
-    def __init__(self, *parts: Any) -> None:
-        super().__init__(*parts)
+    def __post_init__(self) -> None:
         require_extra("torch", "neural", "--model cnn")
 
     def validates_itself(self, posts: Posts) -> bool:

@@ -4,18 +4,13 @@ import csv
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Any, Unpack
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tweetetl_gazetteer import load
-
-from ..formats.reading import PathLike
-from ..formats.writers.staging import Staging
-from ..options import declared, resolve, takes
-from ..options.pipeline import SampleOptions
 
 _CHUNK = 50_000
 _COMMON = "the a to and in of at for on is my with it I you just so this we was but I’m what &amp;"
@@ -111,11 +106,9 @@ def _export(
     )
 
 
-@takes(SampleOptions)
-def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
-    """Write an invented export as CSV. Scores on it say nothing about real tweets."""
-    settings = resolve(options, declared(SampleOptions))
-    rng, rows = np.random.default_rng(settings["seed"]), settings["rows"]
+def write_export(file: IO[str], rows: int, seed: int) -> None:
+    """Write that many rows as CSV. The same seed gives the same bytes."""
+    rng = np.random.default_rng(seed)
     names = load("england").names
     big = {
         "London": 60,
@@ -127,13 +120,9 @@ def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
     }
     weights = np.array([big.get(name, 0.3) for name in names] + [13] * len(_ELSEWHERE))
     homes = rng.choice(len(weights), max(rows // 4, 1), p=weights / weights.sum())
-    with (
-        Staging() as staging,
-        staging.reserve(output).open("w", encoding="utf-8", newline="") as file,
-    ):
-        writer = csv.writer(file, lineterminator="\n")
-        for start in range(0, rows, _CHUNK):
-            table = _export(rng, start, min(_CHUNK, rows - start), homes)
-            if not start:
-                writer.writerow(table.column_names)
-            writer.writerows(zip(*(column.to_pylist() for column in table.columns), strict=True))
+    writer = csv.writer(file, lineterminator="\n")
+    for start in range(0, rows, _CHUNK):
+        table = _export(rng, start, min(_CHUNK, rows - start), homes)
+        if not start:
+            writer.writerow(table.column_names)
+        writer.writerows(zip(*(column.to_pylist() for column in table.columns), strict=True))

@@ -1,0 +1,17 @@
+"""The kinds of value that name an input, for annotations. Nothing heavy is imported to run."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+    from tweetetl_gazetteer import Gazetteer, Region
+
+PathLike = str | os.PathLike[str]
+Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
+GazetteerLike: TypeAlias = "Gazetteer | Data"
+RegionLike: TypeAlias = "Region | PathLike"
+WordList = PathLike | Iterable[str] | None
