@@ -106,3 +106,14 @@ def test_the_api_reference_is_current_and_whole():
         "run make docs"
     )
     assert all(f"### {name}" in reference for name in tweetetl.__all__ if name != "__version__")
+
+
+def test_the_manuals_new_model_is_one_file(tmp_path):
+    """In a copy of the package, it passes the suite that every model must."""
+    shutil.copytree(ROOT / "etl/tweetetl", tmp_path / "tweetetl")
+    (source,) = blocks("docs/architecture.md", "py")
+    (tmp_path / "tweetetl/models/estimators/centroid.py").write_text(source, encoding="utf-8")
+    suite = [sys.executable, "-m", "pytest", ROOT / "tests/test_every_model.py", "-k", "centroid"]
+    copy = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(suite, env=copy, capture_output=True, text=True)
+    assert done.returncode == 0 and re.search(r"\d\d passed", done.stdout), done.stdout

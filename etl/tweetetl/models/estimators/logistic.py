@@ -1,9 +1,11 @@
-"""Logistic regression for each city: the SVM's features, with another of scikit-learn's solvers."""
+"""Logistic regression for each city: the SVM's features, by stochastic gradient descent."""
 
 from typing import Annotated, Any, ClassVar
 
 from ...options.modelling import Wording
 from .svm import COST, Svm
+
+_STEPS = 20_000  # Few rows need more passes.
 
 
 class Logistic(Svm):
@@ -14,7 +16,8 @@ class Logistic(Svm):
     class Options(Wording, total=False):
         cost: Annotated[float, COST._replace(default=5.0)]
 
-    def solver(self) -> Any:
-        from sklearn.linear_model import LogisticRegression
+    def solver(self, rows: int) -> Any:
+        from sklearn.linear_model import SGDClassifier
 
-        return LogisticRegression(C=self.parameters["cost"], solver="newton-cg", tol=1e-4)
+        penalty, passes = 1 / (self.parameters["cost"] * rows), 10 + _STEPS // rows
+        return SGDClassifier("log_loss", alpha=penalty, max_iter=passes, tol=None, random_state=0)

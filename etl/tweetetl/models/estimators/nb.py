@@ -18,7 +18,9 @@ from ..features.hashing import CLASS_MASK, Features, Recipe, locate
 from ..files import Array, Arrays
 from ..posts import Posts
 
-_USUAL_ALPHA = {"complement": 1.0, "multinomial": 0.1, "bernoulli": 0.1}
+# What --tune tries for each variant. The first is the default.
+_ALPHAS = {"complement": (1.0, 0.3, 3.0), "multinomial": (0.1, 0.03, 0.3)}
+_ALPHAS["bernoulli"] = _ALPHAS["multinomial"]
 # With an alpha of 0, a word unseen in a city gets 1 / (2 x all the words in training).
 _PRESET_ALPHA = {"laplace": 1.0, "floor": 0.0}
 
@@ -80,17 +82,17 @@ class NaiveBayes(linear.LinearClassifier):
                 raise TweetetlError(
                     "A --preset is a whole recipe. Leave out --variant, --alpha and --use-mentions."
                 )
-            return [{"variant": "multinomial", "alpha": _PRESET_ALPHA[preset]}]
+            return [{"variant": "multinomial", "alpha": _PRESET_ALPHA[preset], "pairs": False}]
+        variants = [trial["variant"] for trial in super().trials(given)]
         return [
-            {"variant": variant, "alpha": given.get("alpha", _USUAL_ALPHA[variant] * times)}
-            for variant in (trial["variant"] for trial in super().trials(given))
-            for times in ((1,) if "alpha" in given else (1, 0.3, 3))
+            {"variant": variant, "alpha": alpha, "pairs": variant == "complement"}
+            for variant in variants
+            for alpha in ([given["alpha"]] if "alpha" in given else _ALPHAS[variant])
         ]
 
     @property
     def recipe(self) -> Recipe:
-        variant = self.parameters["variant"]
-        return Recipe(pairs=variant == "complement", counted=variant == "multinomial")
+        return Recipe(self.parameters["pairs"], counted=self.parameters["variant"] == "multinomial")
 
     def absorb(self, posts: Posts) -> None:
         self.concurrent = False  # Each fit would hold a copy of a large tally.

@@ -30,7 +30,7 @@ class Ridge(LinearClassifier):
     grid: ClassVar = {"penalty": (0.3, 3.0)}
 
     class Options(Wording, total=False):
-        penalty: Annotated[float, Option("How hard weights are shrunk.", 1.0, "X", least=1e-6)]
+        penalty: Annotated[float, Option("How hard weights are shrunk.", 1.0, "X", 1e-6, 10**6)]
 
     def fit(self, posts: Posts) -> Arrays:
         problem = OneVsRest(posts)

@@ -13,7 +13,7 @@ from ..files import Arrays
 from ..linear import LinearClassifier
 from ..posts import Posts
 
-COST = Option("How closely to fit the training data.", 0.3, "C", least=1e-6)
+COST = Option("How closely to fit. Default: 0.3 for svm, 5 for logistic.", 0.3, "C", 1e-6, 10**6)
 _CERTAIN = 10.0  # The bias of a city that has every post. One that has none gets its negative.
 
 
@@ -27,8 +27,8 @@ class Svm(LinearClassifier):
     class Options(Wording, total=False):
         cost: Annotated[float, COST]
 
-    def solver(self) -> Any:
-        """A scikit-learn classifier with `coef_` and `intercept_`."""
+    def solver(self, rows: int) -> Any:
+        """A linear classifier of scikit-learn's, to be fitted to that many rows."""
         from sklearn.svm import LinearSVC
 
         return LinearSVC(C=self.parameters["cost"], dual=True, tol=0.1, random_state=0)
@@ -43,7 +43,7 @@ class Svm(LinearClassifier):
                 weights, bias = np.zeros_like(ratio), np.array([_CERTAIN * (2 * inside.any() - 1)])
                 if inside.any() and not inside.all():
                     right.data *= ratio[right.indices, 0]
-                    fitted = self.solver().fit(left @ right, inside)
+                    fitted = self.solver(len(posts)).fit(left @ right, inside)
                     weights, bias = fitted.coef_.T * ratio, fitted.intercept_
                 solved.append(CityWeights.of(city, columns, weights, bias))
                 show(solved.__len__)

@@ -82,14 +82,14 @@ class Coordinates(Target):
             )
             authors += count
         per_text, per_author = radii.fit(by_text, scale_km), radii.fit(by_author, scale_km)
-        return under("per_text", per_text) | under("per_author", per_author)
+        return per_text | under("per_text", per_text) | under("per_author", per_author)
 
     def summary(self, posts: Posts) -> Arrays:
         return {"centre": centre_of(posts.labels)}
 
     def _answers(self, scores: Array, level: str) -> Columns:
         (lat, lon), confidence = degrees(on_sphere(scores[:, :3])), scores[:, 3]
-        # A file may have one set of radii, with no prefix, for both levels.
+        # In a model file, radii with no prefix serve any level that has none of its own.
         radius = radii.radius_km(self.arrays | within(level, self.arrays), scores[:, 4])
         unsure = confidence < self.settings.get("min_confidence", 0)
         return {
