@@ -60,9 +60,19 @@ def test_it_beats_its_baseline(model):
     target = TARGETS[MODELS[model.name].target]
     key, more_is_better = MAIN_SCORE[target.name]
     ratio = model.scores[key] / target.baseline(model.scores)[key]
-    assert ratio > 1.5 if more_is_better else ratio < 0.7
+    assert ratio > 1.5 if more_is_better else ratio < 0.7, f"{key}: the words are not learnt"
     assert model.scores == tweetetl.evaluate(model, posts(seed=1))
     assert (model.scores["shared_authors"], model.scores["shared_texts"]) == (0, 0)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_its_declarations_agree(name):
+    own = MODELS[name].options()
+    assert MODELS[name].target in TARGETS and set(MODELS[name].grid) <= set(own)
+    for other in MODELS.values():
+        for key in own.keys() & other.options().keys():
+            theirs = other.options()[key]._replace(default=own[key].default)
+            assert theirs == own[key], f"another model has a different option called {key}"
 
 
 def test_it_knows_what_it_was_trained_on(model):
@@ -98,7 +108,7 @@ def test_the_same_seed_gives_the_same_file(model, tmp_path):
 
 def test_it_scores_authors_or_says_that_it_cannot(model):
     if model.target == "votes":
-        with pytest.raises(tweetetl.TweetetlError, match=r"--per-user .* city, coordinates"):
+        with pytest.raises(tweetetl.TweetetlError, match=r"--per-user .* city or coordinates"):
             tweetetl.evaluate(model, posts(seed=1), per_user=True)
     else:
         scores = tweetetl.evaluate(model, posts(seed=1), per_user=True)

@@ -1,6 +1,7 @@
 """An option is one declaration, and one that does not apply is an error."""
 
 import inspect
+import shutil
 from pathlib import Path
 
 import click
@@ -37,14 +38,14 @@ def test_every_flag_is_a_keyword_with_the_same_default(name):
     ],
 )
 def test_a_flag_that_does_not_apply_says_where_it_does(cli, command, where):
-    assert cli(*command, fails=True).err.endswith(f"It is for these models: {where}.\n")
+    assert cli(*command, fails=True).err.endswith(f"It is for {where}.\n")
 
 
 @pytest.mark.parametrize(
     ("function", "first", "options", "message"),
     [
         ("train", [], {"cell_degrees": 2}, "--cell-degrees .* coordinates"),
-        ("train", [], {"target": "coordinates", "tune": True}, "--tune .* ridge, nb"),
+        ("train", [], {"target": "coordinates", "tune": True}, "--tune .* ridge or nb"),
         ("train", [], {"model": "cnn", "stopwords": "english"}, "--stopwords .* ngrams"),
         ("train", [], {"users": V1 / "users.jsonl"}, "--users .* count"),
         ("train", [], {"per_user": True}, "need --test"),
@@ -52,6 +53,9 @@ def test_a_flag_that_does_not_apply_says_where_it_does(cli, command, where):
         ("train", [], {"model": "nb", "target": "count"}, "takes boosted, gated"),
         ("train", [], {"model": "forest"}, "takes ridge, nb"),
         ("train_nb", [], {"preset": "floor", "alpha": 1}, "whole recipe"),
+        ("train", [], {"test_size": float("nan")}, "between 0 and 1"),
+        ("train", [], {"penalty": 2, "tune": True}, "nothing to try"),
+        ("train", [], {"model": "knn", "neighbours": 2.5}, "whole number"),
         ("train_nb", [], {"alpha": 0}, "--alpha takes"),
         ("predict", [V1 / "ridge.model"], {"rank": True}, "--rank .* count"),
         ("predict", [V1 / "ridge.model"], {"plot": "a.png"}, "--plot .* coordinates"),
@@ -88,3 +92,26 @@ def test_a_function_streams_to_its_output(tmp_path):
     counts = tweetetl.geocode(V1 / "tweets.csv", output=tmp_path / "a.parquet")
     rows = tweetetl.geocode(V1 / "tweets.csv")
     assert counts["rows_kept"] == len(rows) and tweetetl.ingest(tmp_path / "a.parquet").equals(rows)
+
+
+def test_none_is_the_default_of_a_number_or_a_choice():
+    assert tweetetl.words(TRAIN, top=None, method=None).equals(tweetetl.words(TRAIN))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda file: tweetetl.train(file, test_size=0.3, predictions=file),
+        lambda file: tweetetl.train(TRAIN, test=[file], predictions=file),
+        lambda file: tweetetl.train(TRAIN, stopwords=file, output=file),
+        lambda file: tweetetl.clean(TRAIN, stopwords=file, output=file),
+        lambda file: tweetetl.words(file, output=file),
+        lambda file: tweetetl.compare(file.parent, output=file.parent / "manifest.json"),
+    ],
+)
+def test_no_function_writes_over_a_file_that_it_reads(call, tmp_path):
+    shutil.copytree(V1 / "split", tmp_path / "split")
+    before = {path: path.read_bytes() for path in (tmp_path / "split").iterdir()}
+    with pytest.raises(tweetetl.TweetetlError, match="is an input too"):
+        call(tmp_path / "split/test.parquet")
+    assert {path: path.read_bytes() for path in (tmp_path / "split").iterdir()} == before

@@ -89,3 +89,11 @@ def test_a_grid_search_over_models_and_their_options():
 def test_bad_input_is_named(estimator, texts, labels, message):
     with pytest.raises((ValueError, tweetetl.TweetetlError), match=message):
         estimator.fit(texts, labels)
+
+
+def test_a_missing_author_is_nobody():
+    fits = [
+        CoordinateRegressor().fit(TRAIN.text[:40], TRAIN[POINTS][:40], groups=groups).model_
+        for groups in (None, [None, np.nan] * 20)
+    ]
+    assert fits[0].predict("hi").equals(fits[1].predict("hi"))

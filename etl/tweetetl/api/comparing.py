@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Unpack
 
 import pyarrow as pa
@@ -11,12 +10,12 @@ import pyarrow as pa
 from ..errors import TweetetlWarning
 from ..models.estimators import estimators
 from ..models.training import Trainer
-from ..options import pick, resolve, takes
+from ..options import pick, takes
 from ..options.modelling import CompareOptions, CountSources, TrainOptions, Wording
 from ..options.types import PathLike
 from .evaluating import evaluate
-from .examples import read_sides
-from .jobs import Result, deliver_table
+from .examples import files_of_split, read_sides
+from .jobs import Result, deliver_table, settings_of
 from .pipeline import split
 from .training import train
 
@@ -26,7 +25,8 @@ def compare(
     folder: PathLike, *, models: Sequence[str] = (), **options: Unpack[CompareOptions]
 ) -> Result:
     """A table of scores for each of `models`, by default all the quick ones, and the baseline."""
-    settings = resolve(options, CompareOptions)
+    settings = settings_of(options, CompareOptions, files_of_split(folder))
+    models = [models] if isinstance(models, str) else models
     shared = pick(options, TrainOptions, Wording) | {"output": None}
     target = Trainer(shared | {"model": models[0] if models else None}).target
     shared["target"], shown = target.name, target.compared
@@ -50,5 +50,4 @@ def compare(
                 row[f"{shown[0]}_by_row"] = inflated and inflated[shown[0]]
     baseline = target.baseline(scores)
     rows.append({"model": target.baseline_name} | {key: baseline[key] for key in shown})
-    inputs = map(str, Path(folder).glob("*.parquet"))
-    return deliver_table(folder, pa.Table.from_pylist(rows), settings["output"], inputs)
+    return deliver_table(folder, pa.Table.from_pylist(rows), settings["output"])

@@ -8,7 +8,6 @@ from typing import IO, Any, Unpack
 import pyarrow as pa
 
 from ..errors import TweetetlError, TweetetlWarning
-from ..formats.reading import paths_of
 from ..formats.writers.staging import Staging
 from ..models import holdout
 from ..models.targets import Target
@@ -18,8 +17,8 @@ from ..options.types import Data, PathLike
 from ..records import Batch
 from ..wording import harmless
 from .examples import Examples
-from .jobs import Adding
-from .model import Model, in_use
+from .jobs import AddColumns
+from .model import Model, open_target
 
 
 @takes(EvaluateOptions)
@@ -27,9 +26,9 @@ def evaluate(
     model: Model | PathLike, data: Data, **options: Unpack[EvaluateOptions]
 ) -> dict[str, Any]:
     """Score a model on labelled rows. Returns the dictionary that `--json` prints."""
-    target = in_use(model, options, EvaluateOptions)
+    target = open_target(model, options, EvaluateOptions, data)
     examples = Examples(data, target, *_predicting(target))
-    scores = _score(target, examples, [*(paths_of(data) or []), str(model)])
+    scores = _score(target, examples)
     trained_on, tested_on = (
         split.get("split_id") for split in (target.meta["split"], examples.split)
     )
@@ -44,20 +43,20 @@ def score_held_out(target: Target, rows: pa.Table) -> dict[str, Any]:
     batches = [Batch(some) for some in rows.to_batches()]
     for stage in _predicting(target):
         batches = [stage(batch) for batch in batches]
-    return _score(target, [batch.rows for batch in batches], [])
+    return _score(target, [batch.rows for batch in batches])
 
 
-def _predicting(target: Target) -> list[Adding]:
+def _predicting(target: Target) -> list[AddColumns]:
     """Posts are predicted as they stream by. Authors must wait until all their posts are in."""
-    return [] if target.settings["per_user"] else [Adding("evaluate", target.predict)]
+    return [] if target.settings["per_user"] else [AddColumns("evaluate", target.predict)]
 
 
-def _score(target: Target, batches: Iterable[pa.RecordBatch], inputs: list[str]) -> dict[str, Any]:
+def _score(target: Target, batches: Iterable[pa.RecordBatch]) -> dict[str, Any]:
     per_user, predictions = target.settings["per_user"], target.settings["predictions"]
     if per_user and predictions:
         raise TweetetlError("--predictions is for single posts. Leave out --per-user.")
     needed, parts = {*target.scored, *holdout.KEYS, *(["text"] if per_user else [])}, []
-    with Staging(inputs) as staging, ExitStack() as stack:
+    with Staging() as staging, ExitStack() as stack:
         path = predictions and staging.reserve(predictions)
         lines = path and stack.enter_context(path.open("w", encoding="utf-8"))
         for rows in batches:

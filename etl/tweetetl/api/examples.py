@@ -15,8 +15,8 @@ from ..models.targets import Target
 from ..options.types import Data, PathLike
 from ..records import Batch, public
 from ..runners.job import Job
-from ..runners.splitting import SIDES
-from .jobs import Adding, open_job
+from ..runners.splitting import MANIFEST, SIDES
+from .jobs import AddColumns, open_job
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Examples:
     Afterwards `split` names the split and side that they came from, if any.
     """
 
-    def __init__(self, data: Data, target: Target, *stages: Adding) -> None:
+    def __init__(self, data: Data, target: Target, *stages: AddColumns) -> None:
         spellings, required = target.other_columns()
         labelling = _Labelling(target.labelled, target.needs)
         self._job = open_job(data, [labelling, *stages], target.settings, spellings)
@@ -68,10 +68,14 @@ class Examples:
             warnings.warn(message, TweetetlWarning, stacklevel=3)
 
 
+def files_of_split(folder: PathLike) -> list[str]:
+    return [f"{folder}/{name}" for name in (MANIFEST, *(f"{side}.parquet" for side in SIDES))]
+
+
 def read_sides(
     folder: PathLike,
     digest: Callable[[str, pa.RecordBatch], pa.RecordBatch] = lambda side, rows: public(rows),
-    *stages: Adding,
+    *stages: AddColumns,
 ) -> tuple[list[pa.Table], dict[str, Any]]:
     """A split's train and test tables, each batch through `digest`, and its manifest."""
     tables, stored = [], []

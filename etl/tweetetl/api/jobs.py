@@ -14,7 +14,7 @@ from ..formats.layouts.names import Aliases
 from ..formats.provenance import pack
 from ..formats.writers.files import ArrowWriter, write_table
 from ..formats.writers.staging import STANDARD_OUTPUT, Staging
-from ..options import Settings, pick
+from ..options import Settings, declared, pick, resolve
 from ..options.reading import Reading
 from ..options.types import Data, PathLike
 from ..records import ORIGIN, Batch, lines_of, public
@@ -26,7 +26,7 @@ Result: TypeAlias = Any
 
 
 @dataclass(frozen=True)
-class Adding:
+class AddColumns:
     """A stage that adds columns, in place of an earlier run's, whose names match `replaces`.
 
     A user's own column with one of the new names is kept, as `source_NAME`.
@@ -45,6 +45,19 @@ class Adding:
             return batch.without(*matching).assign(**added)
         own = {name: f"source_{name}" for name in matching if name in added}
         return replace(batch, rows=batch.rows.rename_columns(own)).assign(**added)
+
+
+def settings_of(options: Mapping[str, Any], group: Any, *inputs: object) -> Settings:
+    """The value of each of a group's options. None may write over `inputs`, or another's file."""
+    settings, paths = resolve(options, group), str | os.PathLike
+    named = [settings[n] for n, one in declared(group).items() if one.is_path and not one.writes]
+    lists = (one if isinstance(one, list | tuple) else [one] for one in (*inputs, *named))
+    read = [one for some in lists for one in some]
+    staging = Staging(os.fspath(one) for one in read if isinstance(one, paths))
+    for name, option in declared(group).items():
+        if option.writes and isinstance(settings[name], paths):
+            staging.check(settings[name])
+    return settings
 
 
 def open_job(
@@ -79,7 +92,7 @@ def deliver(
             raise TweetetlError("--to is the format of an output. Name one.")
         if output is None:
             batches = [public(rows, with_origins=True) for rows in arrange(job)]
-            return like(data, pa.Table.from_batches(batches), job.finish())
+            return as_callers_table(data, pa.Table.from_batches(batches), job.finish())
         writer = _writer(job, output, settings["to"])
         for rows in arrange(job):
             writer.write(public(rows))
@@ -96,17 +109,19 @@ def _writer(job: Job, output: Any, to: str | None) -> Any:
     return job.writer(STANDARD_OUTPUT if output == "-" else output, to)
 
 
-def deliver_table(data: Data, table: pa.Table, output: Any, inputs: Iterable[str]) -> Result:
-    """Give a finished table back, or write it to `output`, which may not be one of `inputs`."""
+def deliver_table(data: Data, table: pa.Table, output: Any) -> Result:
+    """Give a finished table back or, if there is an `output`, write it there."""
     if output is None:
-        return like(data, table)
+        return as_callers_table(data, table)
     if not isinstance(output, str | os.PathLike):
         return output.write(table)
-    with Staging(inputs) as staging:
+    with Staging() as staging:
         return write_table(table, output, staging)
 
 
-def like(data: object, table: pa.Table, manifest: dict[str, Any] | None = None) -> Result:
+def as_callers_table(
+    data: object, table: pa.Table, manifest: dict[str, Any] | None = None
+) -> Result:
     """The table as the caller's kind: Arrow for Arrow, otherwise a DataFrame, with the counts.
 
     Where `data` is pandas' and the rows still have their origins, each keeps its index label.

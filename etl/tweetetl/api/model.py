@@ -13,19 +13,18 @@ import pyarrow.compute as pc
 
 from ..arrays import earlier_equals, whole
 from ..errors import TweetetlError, TweetetlWarning
-from ..formats.reading import paths_of
 from ..formats.values.strings import labels
 from ..formats.writers.staging import Staging
 from ..models import files, geometry, holdout
 from ..models.posts import Posts
 from ..models.targets import Target, target_stored_as
-from ..options import declared, pick, refuse_inapplicable, resolve, takes
+from ..options import declared, pick, refuse_inapplicable, takes
 from ..options.modelling import Answering, PredictOptions
 from ..options.types import Data, PathLike
 from ..records import STRING
 from ..runners.job import Job
 from ..wording import encodable
-from .jobs import Adding, Result, deliver, open_job
+from .jobs import AddColumns, Result, deliver, open_job, settings_of
 
 Texts: TypeAlias = "str | Iterable[str] | Data"
 _PREDICTED = (
@@ -74,27 +73,32 @@ def load_model(path: PathLike) -> Model:
     return Model(meta, arrays)
 
 
-def in_use(model: Model | PathLike, options: Mapping[str, Any], group: Any) -> Target:
-    """A model, or its file, ready for one command, whose options are declared in `group`."""
+def open_target(
+    model: Model | PathLike, options: Mapping[str, Any], group: Any, data: object = None
+) -> Target:
+    """A model, or its file, ready for a command that reads `data` and has that group of options."""
+    settings = settings_of(options, group, model, data)
+    model = getattr(model, "model_", model)  # Of a fitted scikit-learn estimator.
     model = model if isinstance(model, Model) else load_model(model)
     kind = target_stored_as(model.target)
     refuse_inapplicable(options, declared(group), model.name, kind.name)
     if model.meta.get("knows_authors") and options.get("users") is None:
         message = "This model learnt from authors' histories. Without --users it does worse."
         warnings.warn(message, TweetetlWarning, stacklevel=3)
-    return kind(model.meta, model.arrays, resolve(options, group))
+    return kind(model.meta, model.arrays, settings)
 
 
 @takes(PredictOptions)
 def predict(model: Model | PathLike, texts: Texts, **options: Unpack[PredictOptions]) -> Result:
     """Add predictions to raw texts: a string, several, a table, or a file named by a `Path`."""
-    target, data = in_use(model, options, PredictOptions), _as_data(texts)
+    data = _as_data(texts)
+    target = open_target(model, options, PredictOptions, data)
     settings = target.settings
     if settings["rank"] and settings["scheduler"]:
         raise TweetetlError("--rank needs all the rows in one place. Leave out --scheduler.")
     recorded = {"model": target.meta["model"], **pick(settings, Answering)}
-    stage = Adding("predict", target.predict, recorded, _PREDICTED)
-    with Staging([*(paths_of(data) or []), str(model)]) as staging:
+    stage = AddColumns("predict", target.predict, recorded, _PREDICTED)
+    with Staging() as staging:
         if settings["plot"]:
             staging.reserve(settings["plot"]).write_bytes(_plot(target, data, settings["plot"]))
         job = open_job(data, [stage], settings, target.other_columns()[0])
@@ -109,6 +113,8 @@ def plot_prediction(model: Model | PathLike, text: str, output: PathLike) -> Non
 def _as_data(texts: Texts) -> Data:
     if isinstance(texts, os.PathLike) or hasattr(texts, "columns"):
         return texts
+    if isinstance(texts, Mapping):
+        return pa.table(texts)
     items = [texts] if isinstance(texts, str) else list(texts)
     if items and all(isinstance(item, os.PathLike) for item in items):
         return items

@@ -31,7 +31,7 @@ from ..runners.ledger import Manifest
 from ..stages.base import Step
 from ..stages.quotas import SAME_TEXT
 from ..stages.split import Split
-from .jobs import Result, deliver, like, on_cluster, open_job
+from .jobs import Result, as_callers_table, deliver, on_cluster, open_job, settings_of
 from .steps import clean_steps, filter_steps, geocode_steps
 
 
@@ -57,7 +57,7 @@ class Splits:
 @takes(IngestOptions)
 def ingest(data: Data, **options: Unpack[IngestOptions]) -> Result:
     """Read any supported input as records. Only unreadable and repeated rows are dropped."""
-    settings = resolve(options, IngestOptions)
+    settings = settings_of(options, IngestOptions)
     return deliver(data, open_job(data, [], settings), settings)
 
 
@@ -70,38 +70,37 @@ def write(data: Data, output: PathLike, **reading: Unpack[Reading]) -> Manifest:
 @takes(FilterOptions)
 def filter(data: Data, **options: Unpack[FilterOptions]) -> Result:
     """Keep the rows in a language, a region and a span of dates. "any" turns a filter off."""
-    settings = resolve(options, FilterOptions)
+    settings = settings_of(options, FilterOptions)
     return deliver(data, open_job(data, filter_steps(settings), settings), settings)
 
 
 @takes(GeocodeOptions)
 def geocode(data: Data, **options: Unpack[GeocodeOptions]) -> Result:
     """Add `country`, `city` and `distance_km`, and drop rows in no city."""
-    settings = resolve(options, GeocodeOptions)
+    settings = settings_of(options, GeocodeOptions)
     return deliver(data, open_job(data, geocode_steps(settings), settings), settings)
 
 
 @takes(CleanOptions)
 def clean(data: Data, **options: Unpack[CleanOptions]) -> Result:
     """Add `clean_text`, `hashtags` and `mentions`. `stopwords` may also be some words."""
-    settings = resolve(options, CleanOptions)
+    settings = settings_of(options, CleanOptions)
     return deliver(data, open_job(data, clean_steps(settings), settings), settings)
 
 
 @takes(SplitOptions)
 def split(data: Data, output: PathLike | None = None, **options: Unpack[SplitOptions]) -> Splits:
     """Divide rows into train and test. With `output`, write them and a manifest to that folder."""
-    return _divide(data, [], output, resolve(options, SplitOptions))
+    return _divide(data, [], output, settings_of(options, SplitOptions))
 
 
 @takes(RunOptions)
 def run(data: Data, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Splits:
     """`geocode`, `clean` and `split` in one pass. `filter`'s options apply before the split."""
-    settings = resolve(options, RunOptions) | {"keep_all": False}
+    settings = settings_of(options, RunOptions) | {"keep_all": False}
     steps = geocode_steps(settings) + clean_steps(settings)
-    if any((thinning := pick(settings, Thinning)).values()):
-        thinning |= {"lang": "any", "region": "any"}
-        steps += filter_steps(resolve(thinning, Filtering))
+    if (thinning := pick(settings, Thinning)) != resolve({}, Thinning):
+        steps += filter_steps(resolve(thinning | {"lang": "any", "region": "any"}, Filtering))
     return _divide(data, steps, output, settings)
 
 
@@ -123,7 +122,7 @@ def _divide(
         table = tables[name] if output is None else read_back(f"{output}/{name}.parquet")
         if origins.get(name):
             table = table.append_column(ORIGIN, pa.chunked_array(origins[name]))
-        return like(data, table, splitting.side_provenance(manifest, name))
+        return as_callers_table(data, table, splitting.side_provenance(manifest, name))
 
     return Splits(manifest, side)
 

@@ -16,11 +16,10 @@ from ..options.types import PathLike
 from ..records import TEXT_KEY
 from ..report import sections
 from ..report.style import encode, styled
-from ..runners.splitting import MANIFEST
 from ..stages.places import open_region
 from .evaluating import evaluate
-from .examples import read_sides
-from .jobs import Adding
+from .examples import files_of_split, read_sides
+from .jobs import AddColumns
 
 _SAMPLE_ROWS = 200_000
 _COUNTED = ["city", "lat", "lon", holdout.AUTHOR_KEY, TEXT_KEY]
@@ -53,13 +52,12 @@ def report(
             handles.append(pc.unique(rows["mentions"].flatten()))
         return rows.select([name for name in _COUNTED if name in names])
 
-    (train, test), manifest = read_sides(folder, digest, Adding("keys", holdout.key_columns))
+    (train, test), manifest = read_sides(folder, digest, AddColumns("keys", holdout.key_columns))
     if "split_id" not in manifest:
         raise TweetetlError(f"The files in {folder} were not written by run or split.")
     scores = None if model is None else evaluate(model, Path(folder, "test.parquet"))
     known = pc.unique(pa.concat_arrays(handles))
-    inputs = [*map(str, Path(folder).glob("*.parquet")), f"{folder}/{MANIFEST}", str(model)]
-    with styled(), Staging(inputs) as staging:
+    with styled(), Staging([*files_of_split(folder), str(model)]) as staging:
         region, some = _region(manifest["settings"]), pa.Table.from_batches(sample)
         page = sections.build((train, test), some, known, manifest, region, scores)
         for name, figure in page.figures.items() if figures else ():

@@ -57,14 +57,15 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, texts: Any, groups: Any, **labels: Any) -> Self:
         trainer, text = Trainer(self.get_params() | {"target": self.target.name}), _strings(texts)
-        user = _strings([""] * len(text) if groups is None else [str(one) for one in groups])
+        authors = [None] * len(text) if groups is None else groups
+        user = _strings(["" if pd.isna(one) else str(one) for one in authors])
         check_consistent_length(*(range(len(one)) for one in (text, user, *labels.values())))
         columns = {"text": text, "user": user, **labels}
         labelled = pa.record_batch(columns | holdout.key_columns(pa.record_batch(columns)))
         self.model_ = Model(*trainer.fit(trainer.read([labelled])))
         return self
 
-    def _in_use(self) -> Any:
+    def _fitted_target(self) -> Any:
         check_is_fitted(self)
         return self.target(self.model_.meta, self.model_.arrays, {})
 
@@ -75,7 +76,10 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class CityClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
-    """Predicts a city, or any other label, from raw texts. `model_` is the fitted `Model`."""
+    """Predicts a city, or any other label, from raw texts. `model_` is the fitted `Model`.
+
+    Its parameters are the options of `train`. None means the model's own default.
+    """
 
     target = City
     __init__ = _constructor("city")
@@ -92,7 +96,7 @@ class CityClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Array:
         """Calibrated probabilities: texts by `classes_`."""
-        city = self._in_use()
+        city = self._fitted_target()
         batches = city.batches(pa.table({"text": _strings(X)}))
         probabilities = np.concatenate([city.probabilities(posts)[0] for posts in batches])
         return probabilities[:, np.searchsorted(city.meta["cities"], self._names())]
@@ -103,7 +107,7 @@ class CityClassifier(ClassifierMixin, _TextEstimator):  # type: ignore[misc]
 
 
 class CoordinateRegressor(RegressorMixin, _TextEstimator):  # type: ignore[misc]
-    """Predicts rows of (latitude, longitude) from raw texts. `model_` is the fitted `Model`."""
+    """Predicts rows of (latitude, longitude) from raw texts. Otherwise as `CityClassifier`."""
 
     target = Coordinates
     __init__ = _constructor("coordinates")
@@ -116,5 +120,5 @@ class CoordinateRegressor(RegressorMixin, _TextEstimator):  # type: ignore[misc]
         return self._fit(X, groups, lat=points[:, 0], lon=points[:, 1])
 
     def predict(self, X: Any) -> Array:
-        answers = self._in_use().predict(pa.table({"text": _strings(X)}))
+        answers = self._fitted_target().predict(pa.table({"text": _strings(X)}))
         return np.column_stack([answers["predicted_lat"], answers["predicted_lon"]])

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from ..errors import TweetetlError
-from ..formats.reading import paths_of
 from ..formats.writers.staging import Staging
 from ..models import holdout
 from ..models.features.tokens import Tokeniser
@@ -14,13 +13,13 @@ from ..models.posts import Posts
 from ..models.targets import City
 from ..models.training import Trainer, training_options
 from ..models.words import rank_words
-from ..options import Settings, pick, resolve, takes
+from ..options import Settings, pick, takes
 from ..options.modelling import EvaluateOptions, WordsOptions
 from ..options.types import Data
 from .evaluating import evaluate, score_held_out
 from .examples import Examples
-from .jobs import Result, deliver_table
-from .model import Model, in_use
+from .jobs import Result, deliver_table, settings_of
+from .model import Model, open_target
 
 
 @takes(training_options())
@@ -50,16 +49,17 @@ def _top_words(rows: pa.Table, model: Model) -> dict[str, list[str]]:
 
 def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model:
     trainer = Trainer(options)
+    settings_of(options, training_options(), data)
     settings, scoring = trainer.settings, pick(options, EvaluateOptions)
     test, test_size, output = settings["test"], settings["test_size"], settings["output"]
     if test is None and test_size is None and (settings["per_user"] or settings["predictions"]):
         raise TweetetlError("--per-user and --predictions need --test or --test-size.")
     if test is not None and test_size is not None:
         raise TweetetlError("Give --test or --test-size, not both.")
-    if resumes := output and "checkpoint" in settings and not settings["checkpoint"]:
+    if own_checkpoint := output and "checkpoint" in settings and not settings["checkpoint"]:
         settings["checkpoint"] = Path(f"{output}.checkpoint")
 
-    with Staging([*(paths_of(data) or []), *(paths_of(test) or [])]) as staging:
+    with Staging() as staging:
         path = output and staging.reserve(output)  # First, so that a bad name costs no training.
         examples = Examples(data, trainer.target)
         rows = trainer.read(examples)
@@ -72,11 +72,11 @@ def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model
             model.meta["split"] = examples.split
             model.scores = None if test is None else evaluate(model, test, **scoring)
         else:
-            model.scores = score_held_out(in_use(model, scoring, EvaluateOptions), held)
+            model.scores = score_held_out(open_target(model, scoring, EvaluateOptions), held)
             model.meta["held_out"] = model.scores
         if path:
             model.save(path)
-    if resumes:
+    if own_checkpoint:
         settings["checkpoint"].unlink()
     return model
 
@@ -84,8 +84,8 @@ def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model
 @takes(WordsOptions)
 def words(data: Data, **options: Unpack[WordsOptions]) -> Result:
     """A table of each city's most indicative words. A row with no author counts as one."""
-    settings = resolve(options, WordsOptions)
+    settings = settings_of(options, WordsOptions, data)
     rows = pa.Table.from_batches(list(Examples(data, City({}, {}, settings))))
     posts = Posts(rows, Tokeniser.of(settings))
     table = rank_words(posts, settings["top"], settings["min_authors"], settings["method"])
-    return deliver_table(data, table, settings["output"], paths_of(data) or [])
+    return deliver_table(data, table, settings["output"])

@@ -15,7 +15,7 @@ from ..options.types import Data
 from . import training
 from .evaluating import evaluate, score_held_out
 from .examples import Examples
-from .model import Model, in_use, predict
+from .model import Model, open_target, predict
 
 __all__ = ["ablation", "evaluate", "predict", "train"]
 
@@ -52,6 +52,6 @@ def ablation(data: Data, **options: Unpack[AblationOptions]) -> list[dict[str, A
     for label, change in steps.items():
         settings |= change
         model = Model(*Trainer(settings).fit(rows))
-        scored = in_use(model, pick(settings, EvaluateOptions), EvaluateOptions)
+        scored = open_target(model, pick(settings, EvaluateOptions), EvaluateOptions)
         results.append({"features": label} | score_held_out(scored, test))
     return results

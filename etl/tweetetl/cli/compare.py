@@ -31,6 +31,8 @@ def command(as_json: bool, output: Any = None, **options: Any) -> None:
     Example:
       tweetetl compare out --by-row
     """
+    if output and as_json:
+        raise click.UsageError("Give --json or -o FILE, not both.")
     rows: Any = Rows()
     tweetetl.compare(output=output or rows, **options)
     if output:

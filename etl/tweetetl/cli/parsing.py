@@ -57,7 +57,7 @@ class Command(click.Command):
     def options(self) -> Mapping[str, Option]:
         if hasattr(self._source, "__total__"):
             return declared(self._source)
-        _tune()
+        _tune_process()
         return self._source()
 
     @cached_property
@@ -79,7 +79,7 @@ class Command(click.Command):
                 formatter.write_dl(rows)
 
     def invoke(self, context: click.Context) -> Any:
-        _tune()
+        _tune_process()
         for name in self.options:
             if context.get_parameter_source(name) is ParameterSource.DEFAULT:
                 del context.params[name]
@@ -87,7 +87,6 @@ class Command(click.Command):
             warnings.simplefilter("always", TweetetlWarning)
             warnings.showwarning = _show_warning
             try:
-                self._protect_inputs(context)
                 return super().invoke(context)
             except BrokenPipeError:
                 context.exit(141)  # As the shell reports `... | head`.
@@ -97,17 +96,6 @@ class Command(click.Command):
                 raise click.ClickException(harmless(str(error))) from error
             except MemoryError as error:
                 raise click.ClickException("Out of memory.") from error
-
-    def _protect_inputs(self, context: click.Context) -> None:
-        """A job guards the posts that it reads. A command has other files, and several jobs."""
-        from ..formats.writers.staging import Staging
-
-        paths = {one.name for one in self.get_params(context) if isinstance(one.type, click.Path)}
-        given = {n: v for n, v in context.params.items() if n in paths and isinstance(v, str)}
-        written = {"output", *(name for name, option in self.options.items() if option.writes)}
-        staging = Staging(given[name] for name in given if name not in written)
-        for name in given.keys() & written:
-            staging.check(given[name])
 
 
 class Commands(click.Group):
@@ -132,7 +120,7 @@ def _show_warning(message: object, *_: object, **__: object) -> None:
     click.echo(harmless(f"Warning: {message}"), err=True)
 
 
-def _tune() -> None:
+def _tune_process() -> None:
     from .tuning import tune
 
     tune()

@@ -40,15 +40,15 @@ def train(**options: Any) -> None:
 @click.option("--ablation", is_flag=True, help="Score gated as its features come in one by one.")
 @as_json
 def evaluate(files: tuple[str, ...], ablation: bool, as_json: bool, **options: Any) -> None:
-    """Score a saved model beside the best constants. --ablation needs no MODEL.
+    """Score a saved model beside the best constants. --ablation takes no MODEL.
 
     \b
     Example:
       tweetetl votes evaluate votes.model test.json --users users.json --json
       tweetetl votes evaluate reviews.json --businesses businesses.json --ablation
     """
-    if len(files) not in (2, 2 - ablation):
-        raise click.UsageError("Name a model and a test file.")
+    if len(files) != (1 if ablation else 2):
+        raise click.UsageError("Name a model and a test file or, with --ablation, just the file.")
     if not ablation:
         if options.keys() & Ablation.__annotations__:
             raise click.UsageError("--train, --names and --seed are for --ablation.")

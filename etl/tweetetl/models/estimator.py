@@ -36,7 +36,7 @@ class Estimator(ABC):
     rank: ClassVar[int] = 100  # Its place in lists. A target's first model is its default.
     slow: ClassVar[bool] = False  # Whether `compare` runs it only if it is named.
     concurrent = True  # Whether two fits may run at once.
-    logit_scale: ClassVar[float] = 1  # Cities: logits per unit of score, where rows are too few.
+    logit_scale: ClassVar[float] = 1  # Cities: calibration's first guess at logits per score.
 
     @abstractmethod
     def fit(self, posts: Posts) -> Arrays:

@@ -65,13 +65,13 @@ def damaged(path: object, error: Exception) -> TweetetlError:
     return TweetetlError(f"{path} is damaged, or is not a tweetetl model ({error}).")
 
 
-def under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+def add_prefix(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
     """The arrays, renamed `prefix.name`. An empty prefix changes nothing."""
     return {f"{prefix}.{name}" if prefix else name: array for name, array in arrays.items()}
 
 
-def within(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
-    """The arrays that `under` gave this prefix, by their own names."""
+def strip_prefix(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """The arrays that `add_prefix` gave this prefix, by their own names."""
     start = prefix and f"{prefix}."
     return {name.removeprefix(start): one for name, one in arrays.items() if name.startswith(start)}
 

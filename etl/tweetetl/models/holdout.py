@@ -40,7 +40,9 @@ def shuffled_groups(rows: pa.Table, seed: int) -> Keys:
 
 def lowest(groups: Keys, count: int) -> Flags:
     """A mask of the whole groups with the lowest keys, holding at most `count` rows."""
-    return groups < np.partition(groups, count)[count] if count < len(groups) else groups == groups
+    if count >= len(groups):
+        return np.ones(len(groups), bool)
+    return groups < np.partition(groups, count)[count]
 
 
 def folds(groups: Keys, count: int) -> list[Flags]:
@@ -51,11 +53,10 @@ def folds(groups: Keys, count: int) -> list[Flags]:
 
 def divide(rows: pa.Table, test_size: float, seed: int) -> tuple[pa.Table, pa.Table]:
     """Training and test rows, with no group in both."""
-    held = held_for_test(shuffled_groups(rows, seed), test_size)
-    if not 0 < test_size < 1 or not held.any():
-        raise TweetetlError(
-            "--test-size is a share between 0 and 1, and needs two authors or more."
-        )
+    if not 0 < test_size < 1:
+        raise TweetetlError(f"--test-size is a share between 0 and 1, not {test_size}.")
+    if not (held := held_for_test(shuffled_groups(rows, seed), test_size)).any():
+        raise TweetetlError("--test-size needs two authors or more.")
     return rows.filter(~held), rows.filter(held)
 
 

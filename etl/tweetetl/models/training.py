@@ -1,5 +1,6 @@
 """The one training loop: read, tune by cross-validation, calibrate on held-out authors, fit."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..arrays import Flags
-from ..errors import TweetetlError
+from ..errors import TweetetlError, TweetetlWarning
 from ..options import Option, Settings, applicable, declared, refuse_inapplicable, resolve
 from ..options.modelling import TrainOptions
 from ..pool import Pool
@@ -16,7 +17,7 @@ from . import holdout
 from .estimator import Estimator
 from .estimators import NAMES, estimator_named, estimator_options, estimators
 from .features.tokens import Tokeniser
-from .files import Arrays, Meta, under
+from .files import Arrays, Meta, add_prefix
 from .posts import Posts
 from .targets import TARGETS
 
@@ -48,6 +49,8 @@ class Trainer:
         own = declared(TrainOptions) | kind.options()
         self.settings = resolve({key: given[key] for key in given if key in own}, own)
         self._trials = kind.trials(given)[: None if self.settings.get("tune") else 1]
+        if self.settings.get("tune") and len(self._trials) == 1:
+            raise TweetetlError("--tune has nothing to try, as every parameter is given.")
         cleaning = Tokeniser.of(self.settings).settings
         meta = {"model": name, "cleaning": cleaning, "parameters": self._trials[0]}
         self.target = TARGETS[kind.target](meta, {}, self.settings)
@@ -77,12 +80,12 @@ class Trainer:
     def fit(self, rows: pa.Table) -> tuple[Meta, Arrays]:
         """The two parts of a model file, from the rows and any that were absorbed."""
         target = self.target
-        posts = target.examples(rows)
+        posts = target.training_posts(rows)
         keys = pa.concat_tables([rows.select(list(holdout.SEEN.values())), *self._absorbed_keys])
         if len(keys) < 2:
             raise TweetetlError("Training needs at least two rows.")
         parameters = target.meta["parameters"] = self._tuned(posts)
-        everything = target.restricted(posts, np.ones(len(posts), bool))
+        everything = target.with_vocabulary(posts, np.ones(len(posts), bool))
 
         def calibration() -> Arrays:
             masks = target.holdouts(holdout.shuffled_groups(rows, self.settings["seed"]))
@@ -100,7 +103,10 @@ class Trainer:
         meta = fitted.meta | {"cleaning": everything.tokeniser.settings, "rows": len(keys)}
         arrays = target.summary(everything) | calibrated | holdout.fingerprints(keys)
         meta |= {"target": target.stored_name, "split": {}}
-        return meta, arrays | under(target.prefix, fitted.arrays)
+        own = add_prefix(target.prefix, fitted.arrays)
+        if taken := [n for n in own if n in arrays and not np.array_equal(own[n], arrays[n])]:
+            raise ValueError(f"{meta['model']} must not name an array {taken[0]}: its target does.")
+        return meta, arrays | own
 
     def _fitted(self, posts: Posts, parameters: Settings) -> Estimator:
         estimator = copy(self.target.estimator)
@@ -112,17 +118,19 @@ class Trainer:
         self, posts: Posts, parameters: Settings, held: Flags
     ) -> tuple[Estimator, Posts]:
         """An estimator that was fitted without the held posts, and those posts."""
-        posts = self.target.restricted(posts, ~held)
+        posts = self.target.with_vocabulary(posts, ~held)
         return self._fitted(posts.take(~held), parameters), posts.take(held)
 
     def _tuned(self, posts: Posts) -> Settings:
         """The parameters that cross-validate best. Each one's score goes in the model's meta."""
         groups = holdout.shuffled_groups(posts.rows, self.settings["seed"])
         folds = holdout.folds(groups, TUNING_FOLDS) if len(self._trials) > 1 else []
+        if len(self._trials) > 1 and not folds:
+            warnings.warn("With one author, --tune has no folds.", TweetetlWarning, stacklevel=2)
         target, results = self.target, []
         for parameters in self._trials if folds else ():
             validated = (self._validated(posts, parameters, held) for held in folds)
-            rows = [target.measure(one.scores(held), held.labels) for one, held in validated]
+            rows = [target.tuning_scores(one.scores(held), held.labels) for one, held in validated]
             results.append(float(np.concatenate(rows).mean()))
         tried = zip(results, self._trials, strict=False)
         target.meta["tuning"] = [{target.tuned_by: score, **trial} for score, trial in tried]

@@ -11,6 +11,7 @@ This package imports no heavy library, so that `--help` is instant.
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from ..errors import TweetetlError
@@ -61,20 +62,25 @@ def declared(*groups: Any) -> dict[str, Option]:
 def resolve(given: Mapping[str, Any], group: Any) -> Any:
     """A dictionary with a value for each of a group's options: the given one, or its default."""
     options = declared(group)
-    for name, value in given.items():
-        if name not in options:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-        if value is not None:
-            _check(flag_of(name), value, options[name])
-    return {name: given.get(name, option.default) for name, option in options.items()}
+    if unknown := [name for name in given if name not in options]:
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    return {
+        name: _checked(name, given.get(name, one.default), one) for name, one in options.items()
+    }
 
 
-def _check(flag: str, value: Any, option: Option) -> None:
+def _checked(name: str, value: Any, option: Option) -> Any:
+    flag = flag_of(name)
+    if value is None:
+        return option.default if option.choices or {int, float} & {*option.types} else None
+    if int in option.types and not isinstance(value, Integral):
+        raise TweetetlError(f"{flag} takes a whole number, not {value!r}.")
     if option.choices and value not in option.choices:
         raise TweetetlError(f"{flag} takes {', '.join(option.choices)}; not {value!r}.")
     if option.least > -math.inf and not option.least <= value <= option.most:
         upper = "or more" if option.most == math.inf else f"to {option.most:,}"
         raise TweetetlError(f"{flag} takes {option.least:,} {upper}; not {value}.")
+    return value
 
 
 def applicable(options: Mapping[str, Option], *kinds: str) -> dict[str, Option]:
@@ -90,8 +96,8 @@ def refuse_inapplicable(
     for name, value in given.items():
         if name in others and value is not None and value is not False:
             raise TweetetlError(
-                f"{flag_of(name)} does not apply to {model}, a model of {target}. It is for "
-                f"these models: {', '.join(options[name].only)}."
+                f"{flag_of(name)} does not apply to {model}, a model of {target}. "
+                f"It is for {' or '.join(options[name].only)}."
             )
 
 

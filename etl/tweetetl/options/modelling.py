@@ -133,7 +133,7 @@ class WordsOptions(Stopwords, Mentions, TableOutput, Reading, total=False):
         Literal["log-odds", "tfidf", "gain-ratio"], Option("How to rank.", "log-odds")
     ]
     top: Annotated[int, Option("Words for each city.", 10, least=1)]
-    min_authors: Annotated[int, Option("Leave out words that fewer in the city used.", 2)]
+    min_authors: Annotated[int, Option("Leave out words that fewer in the city used.", 2, least=0)]
 
 
 class Names(TypedDict, total=False):

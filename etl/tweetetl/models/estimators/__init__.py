@@ -1,17 +1,18 @@
-"""Each module here is a model of that name, with one subclass of `Estimator`. None is listed."""
+"""Each module here is a model of that name, with one subclass of `Estimator`."""
 
 from importlib import import_module
 from pkgutil import iter_modules
 
+from ...errors import TweetetlError
 from ...options import Option
 from ..estimator import Estimator
 
-NAMES = [module.name for module in iter_modules(__path__)]
+NAMES = [module.name for module in iter_modules(__path__) if not module.name.startswith("_")]
 
 
 def estimator_named(name: str) -> type[Estimator]:
     if name not in NAMES:  # The name may come from a file, which must not choose what is imported.
-        raise ValueError(f"there is no model {name!r}")
+        raise TweetetlError(f"This version of tweetetl has no model called {name!r}.")
     module = import_module(f".{name}", __name__)
     classes = (one for one in vars(module).values() if isinstance(one, type))
     return next(c for c in classes if issubclass(c, Estimator) and c.__module__ == module.__name__)

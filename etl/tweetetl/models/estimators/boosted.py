@@ -12,7 +12,7 @@ from .. import holdout, linear
 from ..estimator import Estimator
 from ..features.hashing import Features
 from ..features.metadata import number
-from ..files import Array, Arrays, under, within
+from ..files import Array, Arrays, add_prefix, strip_prefix
 from ..posts import Posts
 
 # A post's structure is how often each of these occurs in it.
@@ -47,16 +47,18 @@ class Boosted(Estimator):
         used = np.flatnonzero(~np.isnan(x).all(0))
         arrays = {"last_day": np.array(last_day), "used": used}
         if poisson := self.parameters["metric"] == "rmse" and bool(votes.any()):
-            arrays |= under("line", _fit_line(x[:, used], votes))
+            arrays |= add_prefix("line", _fit_line(x[:, used], votes))
         forest = _fit_forest(x[:, used], votes if poisson else logs, poisson, seed)
-        return arrays | under("forest", forest) | under("words", _fit_words(words, logs))
+        return arrays | add_prefix("forest", forest) | add_prefix("words", _fit_words(words, logs))
 
     def scores(self, posts: Posts) -> Array:
         arrays = self.arrays
-        wording = linear.Weights(within("words", arrays)).scaled_sums(posts.features(self.recipe))
+        wording = linear.Weights(strip_prefix("words", arrays)).scaled_sums(
+            posts.features(self.recipe)
+        )
         x = np.column_stack([_columns(posts.rows, float(arrays["last_day"])), wording])
-        x, line = x[:, arrays["used"]], within("line", arrays)
-        trees = _forest_values(within("forest", arrays), x)
+        x, line = x[:, arrays["used"]], strip_prefix("line", arrays)
+        trees = _forest_values(strip_prefix("forest", arrays), x)
         return np.exp((trees + _line_values(line, x)) / 2) if line else np.expm1(trees).clip(0)
 
 

@@ -19,7 +19,7 @@ from ..estimator import Estimator
 from ..features.hashing import Features, Recipe, extract
 from ..features.metadata import number
 from ..features.tokens import FUNCTION_WORDS, Tokens, split_words
-from ..files import Array, Arrays, under, within
+from ..files import Array, Arrays, add_prefix, strip_prefix
 from ..posts import Posts
 from . import nb
 
@@ -37,8 +37,10 @@ class Gated(Estimator):
 
     class Options(IgnoredWords, Names, total=False):
         drop_function_words: Annotated[bool, Option("Remove pronouns, articles and the like.")]
-        drop_common: Annotated[int, Option("Remove words among both classes' N commonest.", 0)]
-        min_count: Annotated[int, Option("Remove words used fewer times.", 1)]
+        drop_common: Annotated[
+            int, Option("Remove words among both classes' N commonest.", 0, least=0)
+        ]
+        min_count: Annotated[int, Option("Remove words used fewer times.", 1, least=0)]
         markers: Annotated[Sequence[str], Option("Tokens to add.", MARKERS, python_only=True)]
 
     def fit(self, posts: Posts) -> Arrays:
@@ -49,10 +51,10 @@ class Gated(Estimator):
         categories = sorted(name for name, size in sizes.items() if size > _LEAST_REVIEWS)
         self.meta |= {"categories": categories, "markers": list(self.settings["markers"])}
         post, model = _memberships(posts.rows, categories)
-        arrays = under(str(len(categories)), _fit_one(features, votes))
+        arrays = add_prefix(str(len(categories)), _fit_one(features, votes))
         for at in range(len(categories)):
             members = np.isin(np.arange(len(posts)), post[model == at])
-            arrays |= under(str(at), _fit_one(features.take(members), votes[members]))
+            arrays |= add_prefix(str(at), _fit_one(features.take(members), votes[members]))
         return arrays
 
     def scores(self, posts: Posts) -> Array:
@@ -63,7 +65,10 @@ class Gated(Estimator):
         for at in np.unique(model).tolist():
             members, which = np.unique(post[model == at], return_inverse=True)
             theirs = features.take(np.isin(np.arange(len(posts)), members))
-            gate, line = within(f"{at}.gate", self.arrays), within(f"{at}.amount", self.arrays)
+            gate, line = (
+                strip_prefix(f"{at}.gate", self.arrays),
+                strip_prefix(f"{at}.amount", self.arrays),
+            )
             odds = nb.log_probabilities(linear.Weights(gate), gate["absent"], theirs)
             useful[model == at] = odds.argmax(1)[which]
             amount[model == at] = (linear.Weights(line).sums(theirs) + line["bias"])[which, 0]
@@ -127,7 +132,7 @@ def _fit_one(features: Features, votes: Floats) -> Arrays:
         fitted = Ridge(_PENALTY).fit(x, y)
         weights, level = fitted.coef_, fitted.intercept_
     amount = linear.pack(keys, np.zeros(len(keys), int), weights, np.array([level]))
-    return under("gate", gate) | under("amount", amount)
+    return add_prefix("gate", gate) | add_prefix("amount", amount)
 
 
 def _memberships(posts: pa.Table, categories: Sequence[str]) -> tuple[Ints, Ints]:

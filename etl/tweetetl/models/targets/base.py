@@ -15,7 +15,7 @@ from .. import holdout
 from ..estimator import Estimator
 from ..estimators import estimator_named
 from ..features.tokens import Tokeniser
-from ..files import Array, Arrays, Meta, check_shapes, within
+from ..files import Array, Arrays, Meta, check_shapes, strip_prefix
 from ..posts import Posts
 
 Scores = dict[str, Any]
@@ -37,17 +37,17 @@ class Target(ABC):
     axes: ClassVar[Mapping[str, str]] = {}  # Its own arrays' shapes, for `check_shapes`.
     needs: ClassVar[tuple[str, ...]]  # The record's columns that labelled rows must have.
     scored: ClassVar[tuple[str, ...]]  # The columns that `score` reads.
-    measures: ClassVar[Mapping[str, tuple[str, str]]]  # Main scores: their labels and formats.
+    headlines: ClassVar[Mapping[str, tuple[str, str]]]  # Main scores: their labels and formats.
     compared: ClassVar[tuple[str, ...]]  # Those that `compare` shows.
     baseline_name: ClassVar[str]
-    baseline_label: ClassVar[str]  # It may name a score in braces, as a measure's label may.
-    tuned_by: ClassVar[str]  # What the mean of `measure` is called.
+    baseline_label: ClassVar[str]  # It may name a score in braces, as a headline's label may.
+    tuned_by: ClassVar[str]  # What the mean of `tuning_scores` is called.
     higher_is_better: ClassVar[bool] = False
 
     @cached_property
     def estimator(self) -> Estimator:
         kind = estimator_named(self.meta["model"])
-        return kind(self.meta, within(self.prefix, self.arrays), self.settings)
+        return kind(self.meta, strip_prefix(self.prefix, self.arrays), self.settings)
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
@@ -80,15 +80,15 @@ class Target(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def examples(self, rows: pa.Table) -> Posts:
+    def training_posts(self, rows: pa.Table) -> Posts:
         """Training rows as posts with labels."""
 
-    def restricted(self, posts: Posts, training: Flags) -> Posts:
+    def with_vocabulary(self, posts: Posts, training: Flags) -> Posts:
         """The posts with any choice of vocabulary made, from just the `training` ones."""
         return posts
 
     @abstractmethod
-    def measure(self, scores: Array, labels: Array) -> Floats:
+    def tuning_scores(self, scores: Array, labels: Array) -> Floats:
         """For each post, how good or bad an estimator's scores are. Tuning compares the mean."""
 
     def holdouts(self, groups: Keys) -> list[Flags]:
@@ -120,7 +120,7 @@ class Target(ABC):
     @classmethod
     def baseline(cls, scores: Scores) -> Scores:
         """The baseline's scores, under the same keys as the model's."""
-        return {key: scores[f"{cls.baseline_name}_{key}"] for key in cls.measures}
+        return {key: scores[f"{cls.baseline_name}_{key}"] for key in cls.headlines}
 
     @classmethod
     def table(cls, scores: Scores) -> list[list[str]]:
@@ -128,6 +128,6 @@ class Target(ABC):
         sides = scores, cls.baseline(scores)
         rows = [
             [label.format(**scores), *(format(side[key], style) for side in sides)]
-            for key, (label, style) in cls.measures.items()
+            for key, (label, style) in cls.headlines.items()
         ]
         return [["", scores["model"], cls.baseline_label.format(**scores)], *rows]

@@ -44,8 +44,8 @@ class City(Target):
     axes |= dict.fromkeys(["sizes", "name_keys", "name_sizes"], "CITIES")
     needs = ("text", "city")
     scored = ("city", "lat", "lon", "predicted_city", "confidence")
-    measures: ClassVar = {"accuracy": ("accuracy", ".1%"), "macro_f1": ("macro-F1", ".1%")}
-    compared = tuple(measures)
+    headlines: ClassVar = {"accuracy": ("accuracy", ".1%"), "macro_f1": ("macro-F1", ".1%")}
+    compared = tuple(headlines)
     baseline_name, baseline_label = "majority", "majority ({majority_city})"
     tuned_by, higher_is_better = "accuracy", True
 
@@ -63,7 +63,7 @@ class City(Target):
         words = features.key[features.whole & features.used()]
         self._words = distinct(np.append(self._words, words))
 
-    def examples(self, rows: pa.Table) -> Posts:
+    def training_posts(self, rows: pa.Table) -> Posts:
         cities = self.meta["cities"] = sorted({*self._totals, *rows["city"].unique().to_pylist()})
         _check_count(len(cities))
         if len(cities) < 2:
@@ -73,13 +73,13 @@ class City(Target):
         labels = pc.index_in(whole(rows["city"]), pa.array(cities)).to_numpy()
         return Posts(rows, self.tokeniser, names_of(cities), labels)
 
-    def restricted(self, posts: Posts, training: Flags) -> Posts:
+    def with_vocabulary(self, posts: Posts, training: Flags) -> Posts:
         if not (top := self.settings["top_words"]):
             return posts
         words = sorted(set(rank_words(posts.take(training), top)["word"].to_pylist()))
         return replace(posts, tokeniser=replace(self.tokeniser, only_words=words))
 
-    def measure(self, scores: Array, labels: Array) -> Floats:
+    def tuning_scores(self, scores: Array, labels: Array) -> Floats:
         return scores.argmax(1) == labels
 
     def holdouts(self, groups: Keys) -> list[Flags]:

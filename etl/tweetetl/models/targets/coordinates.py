@@ -1,8 +1,8 @@
 """The target `coordinates`. Its baseline is always to answer training's geometric median.
 
-An estimator's labels are points, as rows of unit vectors. Its scores are a row for each post:
-x, y and z; the probability of the cell that the point is in, or NaN; and any measure of doubt,
-from which calibration finds the radius that holds the truth.
+An estimator's labels are points, as rows of unit vectors. Its scores have five columns: x, y and
+z, of any length; the chance of being about right, or NaN; and a doubt, which is higher where
+errors are larger. Calibration finds the radius that holds the truth at each level of doubt.
 """
 
 from typing import ClassVar
@@ -13,10 +13,11 @@ import pyarrow as pa
 from tweetetl_gazetteer import load
 
 from ...arrays import Flags, Floats, Keys
+from ...errors import TweetetlError
 from ...records import STRING, Batch
 from ...stages.position import faults
 from .. import holdout
-from ..files import Array, Arrays, under, within
+from ..files import Array, Arrays, add_prefix, strip_prefix
 from ..geometry import (
     WITHIN_KM,
     centre_of,
@@ -40,7 +41,7 @@ class Coordinates(Target):
     axes: ClassVar = radii.AXES | {"centre": "3"}
     needs = ("text", "lat")
     scored = ("lat", "lon", "predicted_lat", "predicted_lon", "radius_km")
-    measures: ClassVar = {
+    headlines: ClassVar = {
         "median_km": ("median km", ",.1f"),
         "mean_km": ("mean km", ",.1f"),
         **{f"acc_{limit}km": (f"within {limit} km", ".1%") for limit in WITHIN_KM},
@@ -53,11 +54,11 @@ class Coordinates(Target):
     def labelled(self, batch: Batch) -> Batch:
         return batch.drop(**faults(batch.rows))
 
-    def examples(self, rows: pa.Table) -> Posts:
+    def training_posts(self, rows: pa.Table) -> Posts:
         self.meta["cell_degrees"] = self.settings["cell_degrees"]
         return Posts(rows, self.tokeniser, labels=positions(rows))
 
-    def measure(self, scores: Array, labels: Array) -> Floats:
+    def tuning_scores(self, scores: Array, labels: Array) -> Floats:
         return km(on_sphere(scores[:, :3]), labels)
 
     def holdouts(self, groups: Keys) -> list[Flags]:
@@ -72,17 +73,17 @@ class Coordinates(Target):
         for estimator, held in validation:
             scores, count = estimator.scores(held), held.authors.max() + 1
             by_text.append(
-                (scores[:, 4], self.measure(scores, held.labels), authors + held.authors)
+                (scores[:, 4], self.tuning_scores(scores, held.labels), authors + held.authors)
             )
             homes = medians(held.labels, np.ones(len(held)), held.authors)
             scores = estimator.author_scores(held) if count < len(held) else scores
             truth = homes if count < len(held) else held.labels
             by_author.append(
-                (scores[:, 4], self.measure(scores, truth), authors + np.arange(count))
+                (scores[:, 4], self.tuning_scores(scores, truth), authors + np.arange(count))
             )
             authors += count
         per_text, per_author = radii.fit(by_text, scale_km), radii.fit(by_author, scale_km)
-        return per_text | under("per_text", per_text) | under("per_author", per_author)
+        return per_text | add_prefix("per_text", per_text) | add_prefix("per_author", per_author)
 
     def summary(self, posts: Posts) -> Arrays:
         return {"centre": centre_of(posts.labels)}
@@ -90,8 +91,11 @@ class Coordinates(Target):
     def _answers(self, scores: Array, level: str) -> Columns:
         (lat, lon), confidence = degrees(on_sphere(scores[:, :3])), scores[:, 3]
         # In a model file, radii with no prefix serve any level that has none of its own.
-        radius = radii.radius_km(self.arrays | within(level, self.arrays), scores[:, 4])
-        unsure = confidence < self.settings.get("min_confidence", 0)
+        radius = radii.radius_km(self.arrays | strip_prefix(level, self.arrays), scores[:, 4])
+        least = self.settings.get("min_confidence", 0)
+        if least and np.isnan(confidence).any():
+            raise TweetetlError("--min-confidence does not apply: this model gives no confidence.")
+        unsure = confidence < least
         return {
             "predicted_lat": pa.array(lat.round(5), mask=unsure),
             "predicted_lon": pa.array(lon.round(5), mask=unsure),

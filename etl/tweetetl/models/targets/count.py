@@ -27,8 +27,8 @@ class Count(Target):
     name, stored_name = "count", "votes"
     needs = ("text",)
     scored = ("votes", "predicted_votes")
-    measures: ClassVar = {"rmsle": ("RMSLE", ".3f"), "rmse": ("RMSE", ".3f")}
-    compared = tuple(measures)
+    headlines: ClassVar = {"rmsle": ("RMSLE", ".3f"), "rmse": ("RMSE", ".3f")}
+    compared = tuple(headlines)
     baseline_name, baseline_label = "constant", "best constant"
     tuned_by = "mean_squared_log_error"
 
@@ -48,7 +48,7 @@ class Count(Target):
         counted = batch.assign(votes=pa.array(np.nan_to_num(votes)))  # Exports leave a zero empty.
         return counted.drop(bad_count=unreadable | (votes < 0))
 
-    def examples(self, rows: pa.Table) -> Posts:
+    def training_posts(self, rows: pa.Table) -> Posts:
         self.context = replace(self.context, received=self.context.totals_are_received(rows))
         known, votes = self.context.describe(rows), number(rows, "votes")
         self.meta |= {
@@ -61,20 +61,23 @@ class Count(Target):
             known = known.append_column(key, rows[key])
         return Posts(known, self.tokeniser, labels=votes)
 
-    def measure(self, scores: Array, labels: Array) -> Floats:
-        return (np.log1p(scores) - np.log1p(labels)) ** 2
+    def tuning_scores(self, scores: Array, labels: Array) -> Floats:
+        return (np.log1p(np.maximum(scores, 0)) - np.log1p(labels)) ** 2
 
     def predict(self, rows: pa.Table) -> Columns:
         posts = Posts(self.context.describe(rows), self.tokeniser)
         votes = self.estimator.scores(posts) if len(rows) else np.zeros(0)
-        return {"predicted_votes": pa.array(votes.round(4), pa.float64())}
+        return {"predicted_votes": pa.array(votes.clip(0).round(4), pa.float64())}
 
     def score(self, rows: pa.Table) -> Scores:
         """On the labels as they are, never capped. Each measure has its own best constant."""
         votes, constants = number(rows, "votes"), self.meta["constants"]
 
         def errors(predicted: Array) -> dict[str, float]:
-            squares = {"rmse": (predicted - votes) ** 2, "rmsle": self.measure(predicted, votes)}
+            squares = {
+                "rmse": (predicted - votes) ** 2,
+                "rmsle": self.tuning_scores(predicted, votes),
+            }
             return {name: float(np.sqrt(each.mean())) for name, each in squares.items()}
 
         baseline = {f"constant_{name}": errors(value)[name] for name, value in constants.items()}

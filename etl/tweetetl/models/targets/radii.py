@@ -46,7 +46,7 @@ def fit(held_out: Sequence[tuple[Floats, Floats, Ints]], scale_km: float) -> Arr
         _radius(errors[inside], authors[inside], weights[inside])
         for inside in level == np.arange(len(edges))[:, None]
     ]
-    # The last radius is for far more doubt than any held-out row had.
+    # The last radius is for far more doubt than any held-out row had. That takes a doubt in √km.
     edges[-1] += 0.1 * scale_km**0.5
     return {"doubts": edges, "radii_km": np.maximum([*radii, max(*radii, 2 * scale_km)], 0.05)}
 

@@ -12,7 +12,7 @@ from ....options import Option
 from ....options.modelling import Mentions
 from ....options.types import PathLike
 from ...estimator import Estimator
-from ...files import Array, Arrays, within
+from ...files import Array, Arrays, strip_prefix
 from ...matrices import sum_by
 from ...posts import Posts
 
@@ -63,7 +63,7 @@ class Cnn(Estimator):
         from .network import Design, Network
 
         network = Network(Design(**self.meta["design"]), len(self.arrays["cells"]) or 3)
-        return network.loaded(within("network", self.arrays))
+        return network.loaded(strip_prefix("network", self.arrays))
 
     def _outputs(self, posts: Posts) -> Array:
         return self._network.outputs(self._network.design.code_points(posts))

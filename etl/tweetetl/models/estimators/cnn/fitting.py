@@ -15,7 +15,7 @@ from ....errors import TweetetlError
 from ....options import Settings
 from ....progress import progress
 from ... import files, holdout
-from ...files import Array, Arrays, Meta, under, within
+from ...files import Array, Arrays, Meta, add_prefix, strip_prefix
 from ...geometry import centre_of, grid_cells, medians
 from ...posts import Posts
 from .network import Design, Network, device
@@ -54,12 +54,14 @@ class _Run:
             )
 
         def tensors(prefix: str) -> dict[str, torch.Tensor]:
-            return {name: torch.tensor(array) for name, array in within(prefix, arrays).items()}
+            return {
+                name: torch.tensor(array) for name, array in strip_prefix(prefix, arrays).items()
+            }
 
-        self.network.loaded(within("latest", arrays))
+        self.network.loaded(strip_prefix("latest", arrays))
         moments = {at: tensors(f"adam{at}") for at, _ in enumerate(self.network.parameters())}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
-        self.losses, self.best = meta["losses"], within("best", arrays)
+        self.losses, self.best = meta["losses"], strip_prefix("best", arrays)
 
     def record(self, loss: float) -> None:
         """End an epoch that had this validation loss."""
@@ -68,9 +70,9 @@ class _Run:
             self.best = latest
         self.losses.append(loss)
         if self._checkpoint:
-            arrays = under("latest", latest) | under("best", self.best)
+            arrays = add_prefix("latest", latest) | add_prefix("best", self.best)
             for at, moments in self.optimiser.state_dict()["state"].items():
-                arrays |= under(f"adam{at}", _numpy(moments))
+                arrays |= add_prefix(f"adam{at}", _numpy(moments))
             files.save(self._checkpoint, {"run": self._identity, "losses": self.losses}, arrays)
 
     @property
@@ -145,4 +147,4 @@ def fit(posts: Posts, settings: Settings) -> tuple[Arrays, Meta, Flags]:
         _epoch(run, codes, targets, held, settings)
         report(f"Epoch {len(run.losses)} of {meta['epochs']}: validation loss {run.losses[-1]:.4f}")
     arrays = {"cells": cells, "centre": centre, "spread": np.array(spread)}
-    return arrays | under("network", run.best), meta | {"validation_losses": run.losses}, held
+    return arrays | add_prefix("network", run.best), meta | {"validation_losses": run.losses}, held

@@ -13,7 +13,7 @@ import numpy as np
 from ....arrays import distinct
 from ... import holdout
 from ...estimator import Estimator
-from ...files import Array, Arrays, within
+from ...files import Array, Arrays, strip_prefix
 from ...matrices import STORED_AXES, Matrix, binary, sum_by
 from ...posts import Posts
 from . import locating
@@ -41,7 +41,7 @@ class Ngrams(Estimator):
 
     @cached_property
     def _map(self) -> tuple[locating.Grid, locating.Evidence]:
-        return locating.Grid(**within("grid", self.arrays)), locating.Evidence.of(self.arrays)
+        return locating.Grid(**strip_prefix("grid", self.arrays)), locating.Evidence.of(self.arrays)
 
     def _presence(self, posts: Posts) -> Matrix:
         return binary(posts.features(self.recipe).matrix(self.arrays["keys"]))

@@ -11,7 +11,7 @@ from tweetetl_gazetteer.sphere import EARTH_RADIUS_KM
 from ....arrays import Flags, Ints, earlier_equals
 from ....pool import Pool
 from ...features.hashing import Names, names_of
-from ...files import Array, Arrays, under
+from ...files import Array, Arrays, add_prefix
 from ...geometry import centre_of, kd_levels, km, medians, vectors
 from ...matrices import Matrix, binary, sparse, sum_by
 from ...posts import Posts
@@ -130,6 +130,7 @@ def fit(posts: Posts, seed: int) -> tuple[Arrays, list[tuple[Arrays, Flags]]]:
         parts = [(fold.tally.weigh(*networks), fold.x) for fold in folds]
         held = np.concatenate([fold.rows for fold in folds])
         per_text = per_author = _blend_and_pull(grid, parts, points[held], weights[held], centre)
+        weighed = weighing.result()
 
     if grouped:
         pooled, homes = [], np.zeros((0, 3))
@@ -138,9 +139,9 @@ def fit(posts: Posts, seed: int) -> tuple[Arrays, list[tuple[Arrays, Flags]]]:
             pooled.append((evidence, binary(sum_by(whose, fold.x))))
             homes = np.append(homes, medians(points[fold.rows], weights[fold.rows], whose), axis=0)
         per_author = _blend_and_pull(grid, pooled, homes, np.ones(len(homes)), centre)
-    shared = under("grid", grid._asdict())
-    shared |= under("per_text", per_text) | under("per_author", per_author)
-    return shared | {"keys": keys} | weighing.result().arrays(), [
+    shared = add_prefix("grid", grid._asdict())
+    shared |= add_prefix("per_text", per_text) | add_prefix("per_author", per_author)
+    return shared | {"keys": keys} | weighed.arrays(), [
         (shared | {"keys": keys[fold.columns]} | part[0].arrays(), np.isin(range(count), fold.rows))
         for fold, part in zip(folds, parts, strict=True)
     ]

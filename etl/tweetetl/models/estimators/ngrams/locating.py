@@ -7,7 +7,7 @@ import numpy as np
 
 from ....arrays import Ints, softmax
 from ...features.hashing import Recipe
-from ...files import Array, Arrays, under, within
+from ...files import Array, Arrays, add_prefix, strip_prefix
 from ...geometry import km, medians
 from ...matrices import Matrix, from_arrays, one_hot, rows_of, to_arrays, with_values
 
@@ -44,11 +44,14 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Evidence":
-        votes, odds = (from_arrays(within(name, arrays)) for name in ("votes", "odds"))
+        votes, odds = (from_arrays(strip_prefix(name, arrays)) for name in ("votes", "odds"))
         return cls(votes, odds, arrays["prior"])
 
     def arrays(self) -> Arrays:
-        votes, odds = under("votes", to_arrays(self.votes)), under("odds", to_arrays(self.odds))
+        votes, odds = (
+            add_prefix("votes", to_arrays(self.votes)),
+            add_prefix("odds", to_arrays(self.odds)),
+        )
         return {"prior": self.prior} | votes | odds
 
 
