@@ -19,6 +19,7 @@ from ..arrays import (
     Keys,
     among,
     combine,
+    distinct,
     flags,
     hash_strings,
     lengths,
@@ -116,13 +117,14 @@ class Split:
         groups = rows[GROUP].to_numpy()
         links = np.stack([groups, text_keys(rows)], 1) if self._linked else np.empty((0, 2), "u8")
         checksum = int(combine(groups, lengths(rows["text"]).astype(np.uint64)).sum())
-        distinct, sizes = np.unique(groups, return_counts=True)
-        return Census(distinct, sizes, links[links[:, 1] != 0], checksum, rows["user"].null_count)
+        found, sizes = np.unique(groups, return_counts=True)
+        return Census(found, sizes, links[links[:, 1] != 0], checksum, rows["user"].null_count)
 
     def plan(self, censuses: Sequence[Census]) -> Plan:
         *arrays, checksums, anonymous = zip(*censuses, strict=True)
         every, counts, links = map(np.concatenate, arrays)
-        groups, which = np.unique(every, return_inverse=True)
+        groups = distinct(every)
+        which = np.searchsorted(groups, every)
         unit = _components(groups, links) if len(links) else np.arange(len(groups))
         sizes = np.bincount(unit[which], counts).astype(np.int64)
         chosen = _fill(sizes, self.test_size * sizes.sum(), in_order=self.by == "time")

@@ -51,34 +51,36 @@ class ParquetWriter(Writer):
     """Row groups have a fixed size, so the same rows make the same bytes however they came."""
 
     _held: pa.Table | None = None
+    _has_groups = False
 
     def write(self, rows: pa.RecordBatch) -> None:
+        if self._encoder is None:
+            self._open(rows.schema)
         table = pa.table(rows)
         self._held = table if self._held is None else pa.concat_tables([self._held, table])
         while len(self._held) >= _GROUP_ROWS:
             self._write_group(self._held[:_GROUP_ROWS])
             self._held = self._held[_GROUP_ROWS:]
 
-    def _write_group(self, table: pa.Table) -> None:
+    def _open(self, schema: pa.Schema) -> None:
         import pyarrow.parquet as pq
 
-        if self._encoder is None:
-            leaves = [
-                f"{f.name}.list.element" if pa.types.is_list(f.type) else f.name
-                for f in table.schema
-            ]
-            self._encoder = pq.ParquetWriter(
-                self._file,
-                table.schema,
-                compression={n: "none" if n in _UNCOMPRESSED else "snappy" for n in leaves},
-                use_dictionary=_FEW_VALUES,
-                write_statistics=["created_at", "lat", "lon"],
-                write_page_checksum=True,
-            )
+        leaves = [f"{f.name}.list.element" if pa.types.is_list(f.type) else f.name for f in schema]
+        self._encoder = pq.ParquetWriter(
+            self._file,
+            schema,
+            compression={n: "none" if n in _UNCOMPRESSED else "snappy" for n in leaves},
+            use_dictionary=_FEW_VALUES,
+            write_statistics=["created_at", "lat", "lon"],
+            write_page_checksum=True,
+        )
+
+    def _write_group(self, table: pa.Table) -> None:
         self._encoder.write_table(table.combine_chunks())
+        self._has_groups = True
 
     def finish(self, provenance: Provenance | None = None) -> None:
-        if self._held is not None and (len(self._held) or self._encoder is None):
+        if self._held is not None and (len(self._held) or not self._has_groups):
             self._write_group(self._held)
         if provenance:
             self._encoder.add_key_value_metadata(pack(provenance))

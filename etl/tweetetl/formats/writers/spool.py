@@ -21,14 +21,13 @@ class Spool:
 
     def add(self, rows: pa.RecordBatch) -> None:
         self._bytes += rows.get_total_buffer_size()
-        self._held.append(rows)
         if self._scratch is None or self._bytes <= _MEMORY_BYTES:
+            self._held.append(rows)
             return
         if self._file is None:
             self._file = pa.OSFile(os.fsencode(self._scratch), "wb")
             self._stream = pa.ipc.new_stream(self._file, rows.schema)
-        while self._held:
-            self._stream.write_batch(self._held.popleft())
+        self._stream.write_batch(rows)
 
     def close(self) -> None:
         if self._file is not None:
@@ -41,3 +40,4 @@ class Spool:
         if self._scratch and self._file is not None:
             with pa.OSFile(os.fsencode(self._scratch)) as file:
                 yield from pa.ipc.open_stream(file)
+            self._scratch.unlink()
