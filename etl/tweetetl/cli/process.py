@@ -104,9 +104,15 @@ def run_as_process(group: click.Group) -> None:
             signal.signal(number, _leave)
     try:
         group(prog_name="tweetetl")
-    except SystemExit as leaving:
-        # Every output is closed by now. Tearing down pyarrow would add a tenth to a run.
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, ValueError):
+    finally:
+        _flush_streams()
+
+
+def _flush_streams() -> None:
+    """What a closed pipe will not take is discarded, or Python would complain of it at exit."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(ValueError):  # It is closed already.
+            try:
                 stream.flush()
-        os._exit(leaving.code if isinstance(leaving.code, int) else 1)
+            except OSError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,49 +1,69 @@
-"""Settings for the whole process, which are safe only on the command line, where it is ours."""
+"""Process-wide settings that make the command line faster. The Python API changes none of them.
 
+Each is here because some command is over a tenth slower without it: docs/architecture.md gives
+the figures. None changes any output.
+"""
+
+import atexit
 import ctypes
 import gc
 import os
 import sys
+from functools import cache
 
-from ..runners import forks
+from .. import runners
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENAS = -1, -3, -8  # From malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 
 
-class _NoPandas:
+@cache
+def tune() -> None:
+    """Apply every setting, once. Call it before NumPy or pyarrow is imported: it imports both."""
+    runners.may_fork = True
+    # As NumPy loads, each BLAS thread would spin on a core that another command of a pipe needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _collect_garbage_rarely()
+    if sys.platform == "linux":
+        _reuse_freed_memory()
+    _import_pyarrow_without_pandas()
+
+
+def _collect_garbage_rarely() -> None:
+    """Python would search the libraries' objects for cycles as they load, and again at exit."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def _reuse_freed_memory() -> None:
+    """glibc would return each batch's memory to the kernel, and fault it in again for the next."""
+    libc = ctypes.CDLL(None)
+    if not hasattr(libc, "gnu_get_libc_version"):
+        return
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+    libc.mallopt(_M_ARENA_MAX, 1)  # So that a new thread reuses what the first has freed.
+    import numpy as np
+
+    # NumPy asks for huge pages under a large array, and the heap keeps them once it is freed.
+    [np.empty(31 << 20, np.uint8) for _ in range(3)]
+
+
+class _PandasBlocker:
+    """An import hook under which `import pandas` fails."""
+
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
         if name == "pandas":
             raise ImportError(name)
 
 
-def _start_pyarrow_without_pandas() -> None:
-    """pyarrow looks for pandas once, at its first conversion. That import is a third of a run."""
+def _import_pyarrow_without_pandas() -> None:
+    """pyarrow imports pandas, if it can, at its first conversion. Later imports of it work."""
     import pyarrow as pa
 
-    sys.meta_path.insert(0, _NoPandas)
+    sys.meta_path.insert(0, _PandasBlocker)
     try:
         pa.array([0]).to_numpy()
     finally:
-        sys.meta_path.remove(_NoPandas)
-
-
-def _avoid_page_faults() -> None:
-    """glibc would return each batch's buffers to the kernel, and fault them in for the next."""
-    libc = ctypes.CDLL(None)
-    if not hasattr(libc, "gnu_get_libc_version"):
-        return
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-    libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
-    libc.mallopt(_ARENAS, 1)  # So that a new thread reuses what the first has freed.
-
-
-def tune() -> None:
-    # BLAS threads take time to start, and would spin against our own.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
-    forks.allowed = True
-    if sys.platform == "linux":
-        _avoid_page_faults()
-    _start_pyarrow_without_pandas()
+        sys.meta_path.remove(_PandasBlocker)

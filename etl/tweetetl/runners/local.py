@@ -1,13 +1,16 @@
 """Run steps over the inputs on this machine, in order, with a bounded amount in flight."""
 
 import pickle
+import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .. import runners
 from ..arrays import Flags
 from ..formats.inputs import Input
 from ..formats.parsing import Part, Screen, parse
@@ -16,12 +19,14 @@ from ..records import ORIGIN, Batch, merge, sources_of
 from ..stages.base import Quota, Step, Survey, stages_in
 from ..stages.geocode import Geocode
 from ..stages.quotas import Seen
-from . import forks
+
+if TYPE_CHECKING:
+    from .processes import Workers
 
 Executor = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 SMALL_BYTES = 2 << 20
 _FEW_PIECES = 3
-_WORTH_FORKING_BYTES = 8 << 20
+_BYTES_PER_PROCESS = 4 << 20  # Less input than this does not repay starting a worker.
 _WAITING_BYTES = 24 << 20  # More than this waits for a survey on disk.
 
 
@@ -58,19 +63,25 @@ def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, Route]:
     return Screen(whole_drops), Route(steps, whole_drops)
 
 
-def _executor(
-    inputs: Sequence[Input], shared: Sequence[object], queues: int, pool: Pool, cleanup: ExitStack
-) -> Executor:
-    large = sum(one.source.size for one in inputs) > _WORTH_FORKING_BYTES
-    if (
-        forks.available()
-        and pool.size > 1
-        and large
-        and all(one.table.pieces_travel for one in inputs)
-    ):
-        shared = [*shared, *inputs, *(one.table for one in inputs)]
-        return cleanup.enter_context(forks.Forks(pool.size, shared, queues)).ordered
-    return pool.ordered
+def _can_fork() -> bool:
+    """Other threads do not survive a fork, and PyTorch would wait for its own for ever."""
+    alone = threading.active_count() == 1 and "torch" not in sys.modules
+    return runners.may_fork and sys.platform == "linux" and alone
+
+
+def _fork_workers(
+    inputs: Sequence[Input], shared: Sequence[object], cores: int
+) -> "Workers | None":
+    """Worker processes, if they are allowed and the inputs are large enough to repay them."""
+    size = min(cores, sum(one.source.size for one in inputs) // _BYTES_PER_PROCESS)
+    if size < 2 or not (_can_fork() and all(one.table.suits_processes for one in inputs)):
+        return None
+    try:
+        from .processes import Workers
+
+        return Workers(size, [*shared, *inputs, *(one.table for one in inputs)])
+    except (OSError, NotImplementedError):  # The system refused semaphores, memory or processes.
+        return None
 
 
 def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
@@ -169,8 +180,12 @@ def process(
 ) -> Iterator[Batch]:
     """Every batch after its last step, in order. `on_batch` is called as each is read."""
     screen, route = plan(steps, whole_drops)
-    queues = 1 + sum(isinstance(step, Quota) for step in route.steps)
-    executor = _executor(inputs, [screen, route], queues, pool, cleanup)
+    if workers := _fork_workers(inputs, [screen, route], pool.size):
+        cleanup.enter_context(workers)
+
+    def executor(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+        return pool.ordered((partial(workers.call, task) for task in tasks) if workers else tasks)
+
     done = read(inputs, screen, route, executor, on_batch)
     for number, step in enumerate(route.steps):
         if isinstance(step, Survey):
@@ -179,4 +194,6 @@ def process(
             # With no stage next, there is too little to do to be worth the journey to a worker.
             busy = stages_in(route.steps[number + 1 : number + 2])
             done = (executor if busy else in_turn)(_limited(done, step, route))
-    return (stopped.batch for stopped in done)
+    yield from (stopped.batch for stopped in done)
+    if workers:
+        workers.stop()

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,8 +59,6 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
     for rows in job:
         spool.add(rows)
         censuses.append(split.census(rows))
-        if scratch:  # The second pass needs this, and no core would be busy while it loaded then.
-            import_module("pyarrow.parquet")
     spool.close()
     job.check()
     plan = split.plan(censuses)

@@ -41,7 +41,7 @@ class JsonTable(Table):
             )
         self._page = rows_path(first, hints)
         items.is_document |= items.is_one_line and bool(self._page or len(first) > 1)
-        self.pieces_travel = not items.is_document
+        self.suits_processes = not items.is_document
         self._tree: Tree = {}
         self._learn(first)
 

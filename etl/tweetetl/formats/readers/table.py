@@ -110,7 +110,7 @@ class Table:
     has_any_path = False  # Whether a row may have a key that is not among the names, as in JSON.
     lacks_header = False  # Whether the names look like a row of data.
     repeats_header = False  # Whether a row may be the header again.
-    pieces_travel = True  # Whether it pays to pickle a piece for another process.
+    suits_processes = True  # Whether it pays to pickle a piece for another process.
     # What an earlier command stored with the rows. A pipe has it only after its last piece.
     provenance: dict[str, Any] | None = None
 

@@ -87,7 +87,7 @@ class _Sheet(NamedTuple):
 
 
 class Workbook(Table):
-    format, repeats_header, pieces_travel = "workbook", True, False
+    format, repeats_header, suits_processes = "workbook", True, False
 
     def __init__(self, source: Source, hints: Hints) -> None:
         super().__init__(source)
