@@ -13,7 +13,7 @@ LAYERS = [
     {"report"},
     {"runners", "models"},
     {"stages", "formats"},
-    {"bits", "records", "pool", "progress"},
+    {"bitmaps", "records", "pool", "progress"},
     {"arrays", "errors", "version", "wording"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tweetetl
-from tweetetl import bits
+from tweetetl import bitmaps
 from tweetetl.formats.sources import blocks
 
 
@@ -24,12 +24,12 @@ from tweetetl.formats.sources import blocks
 def test_bitmaps_agree_with_a_list_of_positions(seed, size, density):
     mask = np.random.default_rng(seed).random(size) < density
     mask[-1] = True
-    bitmap, expected, every = bits.of(mask), np.flatnonzero(mask), np.arange(size)
-    index, earlier = bits.Index(bitmap), np.searchsorted(expected, every)
-    assert np.array_equal(bits.positions(bitmap), expected)
-    assert np.array_equal(bits.find(mask.view(np.uint8), 1)[0], bitmap)
-    assert np.array_equal(bits.is_set(bits.between(bitmap), every), mask.cumsum() % 2)
-    assert np.array_equal(bits.positions(bits.following(bitmap)), expected + 1)
+    bitmap, expected, every = bitmaps.from_mask(mask), np.flatnonzero(mask), np.arange(size)
+    index, earlier = bitmaps.RankIndex(bitmap), np.searchsorted(expected, every)
+    assert np.array_equal(bitmaps.positions(bitmap), expected)
+    assert np.array_equal(bitmaps.find(mask.view(np.uint8), 1)[0], bitmap)
+    assert np.array_equal(bitmaps.is_set(bitmaps.between(bitmap), every), mask.cumsum() % 2)
+    assert np.array_equal(bitmaps.positions(bitmaps.following(bitmap)), expected + 1)
     assert np.array_equal(index.before(every), earlier)
     assert np.array_equal(index.nth(np.arange(len(expected))), expected)
     assert np.array_equal(index.next(every), expected[earlier])

@@ -16,11 +16,11 @@ from ..formats.sources.decoding import read_text
 from ..stages import stopwords as stoplists
 from ..stages.base import Step
 from ..stages.clean import Clean
-from ..stages.crowds import SharedPoints
 from ..stages.filter import Filter
 from ..stages.geocode import Geocode
 from ..stages.language import Languages
 from ..stages.quotas import SAME_TEXT, caps
+from ..stages.shared_points import SharedPoints
 from ..stages.split import Split
 from ..stages.wordset import WordSet
 from .places import GazetteerLike, RegionLike, open_gazetteer, open_region

@@ -38,17 +38,17 @@ _ROW = "__row"  # A row's number in its piece, while it lacks most of its column
 Part = tuple[Input, Work]
 
 
-class Screen(NamedTuple):
+class PositionFilter(NamedTuple):
     """A stage that looks only at a position. The rows that it drops need no more parsing.
 
-    With `whole_drops`, they get the rest of their columns all the same.
+    With `keep_rejects`, they get the rest of their columns all the same.
     """
 
-    whole_drops: bool
+    keep_rejects: bool
     by_position: Callable[[Batch], Batch] = Batch.drop
 
 
-def parse(parts: Sequence[Part], screen: Screen) -> tuple[Batch, int]:
+def parse(parts: Sequence[Part], position_filter: PositionFilter) -> tuple[Batch, int]:
     """Pieces of inputs of one kind, in one go, since each column has a fixed cost.
 
     Lines count from each input's first piece here. The number is how many the last input had.
@@ -58,7 +58,7 @@ def parse(parts: Sequence[Part], screen: Screen) -> tuple[Batch, int]:
         pieces.append(_only_posts(work(), one).moved(origin_of(one.number, lines[one.number])))
         lines[one.number] += pieces[-1].extent
     inputs = {one.number: one for one, _ in parts}
-    return _Parser(inputs, one.table.joined(pieces)).parse(screen), lines[one.number]
+    return _Parser(inputs, one.table.joined(pieces)).parse(position_filter), lines[one.number]
 
 
 def _only_posts(piece: Piece, source: Input) -> Piece:
@@ -85,7 +85,7 @@ class _Parser:
     def _file_of(self, origin: int) -> str:
         return self.inputs[int(sources_of(np.array(origin)))].source.name
 
-    def parse(self, screen: Screen) -> Batch:
+    def parse(self, position_filter: PositionFilter) -> Batch:
         piece = self.piece
         working = {ORIGIN: piece.lines, _ROW: np.arange(len(piece.lines))}
         rows = pa.record_batch(positions_of(self.cells, self.inputs) | working)
@@ -93,9 +93,11 @@ class _Parser:
         read = np.concatenate([piece.lines, *(drop.origins for drop in rejects)])
         tallies = count_sources("read", sources_of(read))
         tallies += count_sources("rows_in_cells", sources_of(np.array(piece.rows_in_cells, int)))
-        batch = screen.by_position(Batch(rows, rejects, tallies))
-        dropped = tuple(self._complete_drop(drop, screen.whole_drops) for drop in batch.dropped)
-        rows, broken, notes = self._with_the_rest(batch.rows)
+        batch = position_filter.by_position(Batch(rows, rejects, tallies))
+        dropped = tuple(
+            self._parse_dropped(drop, position_filter.keep_rejects) for drop in batch.dropped
+        )
+        rows, broken, notes = self._parse_other_columns(batch.rows)
         batch = replace(batch, rows=rows, dropped=dropped)
         for what, mask in notes.items():
             batch = batch.tally(what, mask)
@@ -105,12 +107,12 @@ class _Parser:
         numbers = None if len(rows) == self.cells.count else rows[_ROW].to_numpy()
         return Cells(self.piece, self.first, numbers)
 
-    def _complete_drop(self, drop: Dropped, whole: bool) -> Dropped:
-        """Give a screen's drops every column, or else just the author that the map needs."""
+    def _parse_dropped(self, drop: Dropped, whole: bool) -> Dropped:
+        """Give a position_filter's drops every column, or else just the author that the map needs."""
         if _ROW not in drop.rows.schema.names or not (whole or drop.reason in MAPPED):
             return drop
         if whole:
-            rows = self._with_the_rest(select(drop.rows, drop.mask))[0]
+            rows = self._parse_other_columns(select(drop.rows, drop.mask))[0]
         else:
             rows = select(drop.rows.select(["lat", "lon", ORIGIN, _ROW]), drop.mask)
             known = "user" in self.mapping.roles
@@ -118,10 +120,10 @@ class _Parser:
             rows = rows.append_column("user", users)
         return Dropped(drop.reason, rows, np.ones(len(rows), bool))
 
-    def _with_the_rest(
+    def _parse_other_columns(
         self, rows: pa.RecordBatch
     ) -> tuple[pa.RecordBatch, Flags, dict[str, Flags]]:
-        """Add every other column to rows that have only their position and a screen's labels.
+        """Add every other column to rows that have only their position and a position_filter's labels.
 
         Also gives the rows that are not valid text, and by name those that a user should hear of.
         """
@@ -161,8 +163,8 @@ class _Parser:
             zones = pa.repeat(zone, some.count) if zone else zones
             return times.timestamps(some["created_at"], some["hour"], zones, order)
 
-        with suppress(_Ambiguous):
-            return read(cells, _refuse if len(self.inputs) > 1 else self.first.date_order)
+        with suppress(_AmbiguousDate):
+            return read(cells, _raise_ambiguous if len(self.inputs) > 1 else self.first.date_order)
         sources = sources_of(cells.origins)
         found = [
             read(cells.among(np.flatnonzero(sources == number)), self.inputs[number].date_order)
@@ -172,12 +174,12 @@ class _Parser:
         return pa.concat_arrays(stamps), np.concatenate(unread)
 
 
-class _Ambiguous(Exception):
+class _AmbiguousDate(Exception):
     pass
 
 
-def _refuse(date: str) -> str:
-    raise _Ambiguous
+def _raise_ambiguous(date: str) -> str:
+    raise _AmbiguousDate
 
 
 def _rejected(piece: Piece) -> Iterable[Dropped]:

@@ -153,13 +153,13 @@ def checks(
             sentence += f" One author wrote over {DOMINANT_SHARE:.0%} of those from {some(ruled)}."
         fine = not ruled and share <= 0.05
         found.append((fine, sentence + ("" if fine else " --max-per-user caps each author.")))
-        crowds = manifest["shared_points"]
-        if crowds:
+        shared = manifest["shared_points"]
+        if shared:
             found.append(
                 (
                     False,
-                    f"{crowds[0]['authors']:,} authors share one exact point, which holds "
-                    f"{crowds[0]['rows']:,} tweets. Such a point is a place's centre, not "
+                    f"{shared[0]['authors']:,} authors share one exact point, which holds "
+                    f"{shared[0]['rows']:,} tweets. Such a point is a place's centre, not "
                     "where they stood.",
                 )
             )

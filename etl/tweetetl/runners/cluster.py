@@ -28,7 +28,7 @@ from ..formats.sources.source import STDIN
 from ..formats.writers import datasets
 from ..progress import progress
 from ..stages.base import Quota, Survey
-from ..stages.crowds import by_crowding, shared_points
+from ..stages.shared_points import find_shared_points, most_authors_first
 from ..stages.split import Split
 from ..version import __version__
 from . import local, splitting, tasks
@@ -111,12 +111,12 @@ def _shuffle(
     return [list(bucket) for bucket in zip(*pieces, strict=True)]
 
 
-def _whole(value: Any) -> Any:
+def _opaque(value: Any) -> Any:
     """Sent once, and not taken apart by Dask."""
     return delayed(value, traverse=False, name=f"{type(value).__name__}-{uuid4().hex}")
 
 
-def _groups(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
+def _group_inputs(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
     sizes = np.array([one.source.size for one in inputs])
     numbers = (np.cumsum(sizes) - sizes) // max(min(_PART_BYTES, sizes.sum() // (4 * threads)), 1)
     return [
@@ -127,30 +127,32 @@ def _groups(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
 
 def _graph(job: Job, threads: int) -> tuple[list[Any], int]:
     """The parts after every step, and how many buckets a shuffle of them has."""
-    screen, route = local.plan(job.steps, bool(job.rejects_path))
+    position_filter, route = local.plan(job.steps, bool(job.rejects_path))
     waits = [at for at, step in enumerate(route.steps) if isinstance(step, Quota | Survey)]
     # The stages before the first step that needs every part, and those after each such step.
     first, *others = (
-        _whole(route._replace(steps=route.steps[start + 1 : stop]))
+        _opaque(route._replace(steps=route.steps[start + 1 : stop]))
         for start, stop in pairwise([-1, *waits, len(route.steps)])
     )
-    groups, early = _groups(job.inputs, threads), _whole(screen)
-    parts = [delayed(tasks.read)(_whole(group), early, first) for group in groups]
+    groups, early = _group_inputs(job.inputs, threads), _opaque(position_filter)
+    parts = [delayed(tasks.read)(_opaque(group), early, first) for group in groups]
     buckets = 2 + len(parts) // _PARTS_PER_BUCKET
     for step, stages in zip((route.steps[at] for at in waits), others, strict=True):
-        sent = _whole(step)
+        sent = _opaque(step)
         if isinstance(step, Quota):
             pieces = _shuffle(tasks.scatter_keys, parts, buckets, sent)
-            verdicts = [delayed(tasks.judge, nout=len(parts))(sent, bucket) for bucket in pieces]
+            verdicts = [
+                delayed(tasks.rows_over_quota, nout=len(parts))(sent, bucket) for bucket in pieces
+            ]
             parts = [
-                delayed(tasks.past_quota)(part, step.reason, own, stages)
+                delayed(tasks.apply_quota)(part, step.reason, own, stages)
                 for part, *own in zip(parts, *verdicts, strict=True)
             ]
         else:
             evidence = [delayed(tasks.evidence)(part, sent) for part in parts]
             verdict = delayed(tasks.verdict)(sent, evidence)
             parts = [
-                delayed(tasks.past_survey)(part, own, verdict, stages)
+                delayed(tasks.apply_survey)(part, own, verdict, stages)
                 for part, own in zip(parts, evidence, strict=True)
             ]
     return parts, buckets
@@ -167,12 +169,12 @@ def _process(job: Job, client: Client) -> list[Any]:
         job.ledger.add(ledger)
     if job.strict:
         job.ledger.refuse_bad(job.inputs)
-    if job.finds_crowds:
+    if job.finds_shared_points:
         found = [
-            delayed(shared_points)(bucket)
-            for bucket in _shuffle(tasks.scatter_visits, parts, buckets)
+            delayed(find_shared_points)(bucket)
+            for bucket in _shuffle(tasks.scatter_points, parts, buckets)
         ]
-        job.crowds = by_crowding(chain(*client.gather(client.compute(found))))
+        job.shared_points = most_authors_first(chain(*client.gather(client.compute(found))))
     if rejects:
         for part in parts:
             rejects.write(client.submit(tasks.rejects, part, job.names).result())
@@ -219,7 +221,7 @@ def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Ma
     with _connect(scheduler) as client:
         parts = _process(job, client)
         plan = client.submit(split.plan, client.map(tasks.census, parts, split=split))
-        manifest = splitting.conclude(job, split, plan.result())
+        manifest = splitting.finish_split(job, split, plan.result())
         for side, folder in folders.items():
             _write_dataset(client, parts, folder, splitting.side_provenance(manifest, side), plan)
     datasets.write_manifest(manifest_path, manifest)

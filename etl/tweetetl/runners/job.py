@@ -20,8 +20,8 @@ from ..pool import Pool
 from ..progress import progress
 from ..records import STRING
 from ..stages.base import Step, stages_in
-from ..stages.crowds import shared_points, visits
 from ..stages.quotas import SAME_TWEET
+from ..stages.shared_points import find_shared_points, points_and_authors
 from ..wording import counted
 from .ledger import Ledger, Manifest
 from .local import process
@@ -43,9 +43,9 @@ class Job(ExitStack):
         self.strict = reading.get("strict", False)
         self._allow_bad_rows = reading.get("allow_bad_rows", False)
         stages = stages_in(steps)
-        self.finds_crowds = any(stage.name in ("geocode", "split") for stage in stages)
+        self.finds_shared_points = any(stage.name in ("geocode", "split") for stage in stages)
         self.ledger, self.rejects_path = Ledger(), rejects
-        self.crowds: list[dict[str, Any]] = []
+        self.shared_points: list[dict[str, Any]] = []
         self._rejects: Writer | None = None
         needed = [column for stage in stages for column in stage.needs]
         geocoding = bool(stages) and stages[0].name == "geocode"
@@ -87,10 +87,10 @@ class Job(ExitStack):
                     self.ledger.refuse_bad(self.inputs)
                 if rejects:
                     rejects.write(rejects_of(batch.dropped, self.names))
-                if self.finds_crowds:
-                    seen.append(visits(batch.rows))
+                if self.finds_shared_points:
+                    seen.append(points_and_authors(batch.rows))
                 yield batch.rows
-        self.crowds = shared_points(seen)
+        self.shared_points = find_shared_points(seen)
 
     def check(self) -> list[str]:
         """What to warn of. Raises if the counts show that the result is not one."""
@@ -111,8 +111,8 @@ class Job(ExitStack):
         if self._skipped:
             files, names = counted(len(self._skipped), "file"), ", ".join(self._skipped[:3])
             notes.append(f"Skipped {files} with no data, such as {names}.")
-        if self.crowds:
-            top, others = self.crowds[0], len(self.crowds) - 1
+        if self.shared_points:
+            top, others = self.shared_points[0], len(self.shared_points) - 1
             more = f", and crowds share {counted(others, 'other point')}" if others else ""
             notes.append(
                 f"{top['authors']:,} authors share the exact point ({top['lat']}, {top['lon']})"
@@ -124,4 +124,6 @@ class Job(ExitStack):
         if self._rejects:
             self._rejects.finish()
         manifest = self.ledger.manifest(self.inputs, self.steps, notes)
-        return manifest | ({"shared_points": self.crowds[:20]} if self.finds_crowds else {})
+        return manifest | (
+            {"shared_points": self.shared_points[:20]} if self.finds_shared_points else {}
+        )

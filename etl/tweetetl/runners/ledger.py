@@ -48,7 +48,7 @@ def _too_many(bad: int, read: int) -> bool:
     return 2 * bad > read or (bad >= _FEW_BAD_ROWS and bad >= _MOST_BAD_SHARE * read)
 
 
-def _unswapping(one: Input) -> str:
+def _flags_to_swap_axes(one: Input) -> str:
     """The flags that would read an input's coordinates the other way round."""
     lat, lon, point = map(one.mapping.column, ("lat", "lon", "point"))
     if lat or not point:
@@ -56,19 +56,19 @@ def _unswapping(one: Input) -> str:
     return f"--point-order {'lonlat' if one.axis_order(point) == 'latlon' else 'latlon'}"
 
 
-def _described(one: Input, rows: int) -> dict[str, Any]:
+def _manifest_entry(one: Input, rows: int) -> dict[str, Any]:
     """An input's entry in the manifest. It names any encoding but UTF-8."""
     entry = {"name": one.source.name, "bytes": one.source.size, "rows": rows}
     encoding = one.table.encoding
     return entry | ({"encoding": encoding} if encoding and not is_utf8(encoding) else {})
 
 
-def _dataset(one: Input) -> int:
+def _dataset_number(one: Input) -> int:
     """The same for all the parts of one dataset."""
     return one.number - int((one.table.provenance or {}).get("part", 0))
 
 
-def _supersede(settings: dict[str, Any], name: str) -> None:
+def _move_to_earlier(settings: dict[str, Any], name: str) -> None:
     """Keep a stage's settings for the rows that it dropped, though its columns are gone."""
     if name in settings:
         number = sum(key.startswith("earlier") for key in settings) + 1
@@ -79,7 +79,7 @@ def _earlier_settings(one: Input) -> dict[str, Any]:
     settings = dict((one.table.provenance or {}).get("settings", {}))
     for stage, column in (("geocode", "city"), ("clean", "clean_text")):
         if one.mapping.column(column) != column:
-            _supersede(settings, stage)
+            _move_to_earlier(settings, stage)
     return settings
 
 
@@ -148,7 +148,7 @@ class Ledger:
             if swapped > 4 * fits and swapped * 10 > read:
                 raise TweetetlError(
                     f"Latitude and longitude look swapped in {name}: {swapped:,} points fit "
-                    f"only the other way round. Try {_unswapping(one)}."
+                    f"only the other way round. Try {_flags_to_swap_axes(one)}."
                 )
             if bad:
                 where = self.describe_bad(one)
@@ -196,7 +196,7 @@ class Ledger:
         histories = []
         files, inherited, outside = [], [], Density()
         outside.merge(self.outside)
-        for _, group in groupby(inputs, _dataset):
+        for _, group in groupby(inputs, _dataset_number):
             parts = {one: self.tallies["read", one.number] for one in group}
             earlier = next(iter(parts)).table.provenance or {}
             histories.append(_earlier_settings(next(iter(parts))))
@@ -206,7 +206,7 @@ class Ledger:
                 inherited += earlier["warnings"]
                 outside.merge(Density.load(earlier))
             else:
-                files += [_described(one, read) for one, read in parts.items()]
+                files += [_manifest_entry(one, read) for one, read in parts.items()]
         dropped.update(self.dropped)
         # Only what was done to every input describes the result.
         settings = {
@@ -218,7 +218,7 @@ class Ledger:
             (one.table.provenance or {}).get("inputs_differ") for one in inputs
         )
         for stage in stages_in(steps):
-            _supersede(settings, stage.name)
+            _move_to_earlier(settings, stage.name)
             settings[stage.name] = stage.settings
         return {
             "format_version": FORMAT_VERSION,

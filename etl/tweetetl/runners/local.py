@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import runners
 from ..arrays import Flags
 from ..formats.inputs import Input
-from ..formats.parsing import Part, Screen, parse
+from ..formats.parsing import Part, PositionFilter, parse
 from ..pool import Pool
 from ..records import ORIGIN, Batch, merge, sources_of
 from ..stages.base import Quota, Step, Survey, stages_in
 from ..stages.geocode import Geocode
-from ..stages.quotas import Seen
+from ..stages.quotas import QuotaCounter
 
 if TYPE_CHECKING:
     from .processes import Workers
@@ -30,7 +30,7 @@ _BYTES_PER_PROCESS = 4 << 20  # Less input than this does not repay starting a w
 _WAITING_BYTES = 24 << 20  # More than this waits for a survey on disk.
 
 
-class Stopped(NamedTuple):
+class Paused(NamedTuple):
     """A batch at step number `step`, with that quota's keys or that survey's evidence."""
 
     batch: Batch
@@ -39,28 +39,28 @@ class Stopped(NamedTuple):
 
 
 class Route(NamedTuple):
-    """The steps that every batch takes. With `whole_drops`, dropped rows keep their columns."""
+    """The steps that every batch takes. With `keep_rejects`, dropped rows keep their columns."""
 
     steps: Sequence[Step]
-    whole_drops: bool
+    keep_rejects: bool
 
-    def advance(self, batch: Batch, start: int = 0) -> Stopped:
+    def advance(self, batch: Batch, start: int = 0) -> Paused:
         """Take steps until one needs to know of other batches, or there are no more."""
         for number, step in enumerate(self.steps[start:], start):
             if isinstance(step, Quota | Survey):
                 summary = (step.keys if isinstance(step, Quota) else step.evidence)(batch.rows)
                 if summary is not None:
-                    return Stopped(batch.compact(self.whole_drops), number, summary)
+                    return Paused(batch.compact(self.keep_rejects), number, summary)
             else:
                 batch = step(batch)
-        return Stopped(batch.compact(self.whole_drops), len(self.steps))
+        return Paused(batch.compact(self.keep_rejects), len(self.steps))
 
 
-def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, Route]:
+def plan(steps: Sequence[Step], keep_rejects: bool) -> tuple[PositionFilter, Route]:
     """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
     if steps and isinstance(steps[0], Geocode):
-        return Screen(whole_drops, steps[0]), Route(steps[1:], whole_drops)
-    return Screen(whole_drops), Route(steps, whole_drops)
+        return PositionFilter(keep_rejects, steps[0]), Route(steps[1:], keep_rejects)
+    return PositionFilter(keep_rejects), Route(steps, keep_rejects)
 
 
 def _can_fork() -> bool:
@@ -84,7 +84,7 @@ def _fork_workers(
         return None
 
 
-def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
+def _parts_per_task(inputs: Sequence[Input]) -> Iterator[list[Part]]:
     """One piece of a large input, or several whole small ones: a batch has a fixed cost."""
     held: list[Part] = []
     size = 0
@@ -104,42 +104,50 @@ def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
         yield held
 
 
-def _first(parts: Sequence[Part], screen: Screen, route: Route) -> tuple[Stopped, int, int]:
-    parsed = [parse(list(alike), screen) for _, alike in groupby(parts, lambda part: part[0].kind)]
+def _parse_and_advance(
+    parts: Sequence[Part], position_filter: PositionFilter, route: Route
+) -> tuple[Paused, int, int]:
+    parsed = [
+        parse(list(alike), position_filter)
+        for _, alike in groupby(parts, lambda part: part[0].kind)
+    ]
     batches, extents = zip(*parsed, strict=True)
     return route.advance(merge(batches)), parts[-1][0].number, extents[-1]
 
 
 def read(
     inputs: Sequence[Input],
-    screen: Screen,
+    position_filter: PositionFilter,
     route: Route,
     executor: Executor,
     on_batch: Callable[[], None] = lambda: None,
-) -> Iterator[Stopped]:
+) -> Iterator[Paused]:
     """A task cannot know how many lines came before it, so they are added here."""
     lines: Counter[int] = Counter()
-    tasks = (partial(_first, parts, screen, route) for parts in _tasks(inputs))
-    for stopped, number, extent in executor(tasks):
+    tasks = (
+        partial(_parse_and_advance, parts, position_filter, route)
+        for parts in _parts_per_task(inputs)
+    )
+    for paused, number, extent in executor(tasks):
         on_batch()
-        yield stopped._replace(batch=stopped.batch.shift(lines[number]))
+        yield paused._replace(batch=paused.batch.shift(lines[number]))
         lines[number] += extent
 
 
-def _past_quota(route: Route, stopped: Stopped, reason: str, over: Flags) -> Stopped:
-    return route.advance(stopped.batch.drop(**{reason: over}), stopped.step + 1)
+def _drop_and_advance(route: Route, paused: Paused, reason: str, over: Flags) -> Paused:
+    return route.advance(paused.batch.drop(**{reason: over}), paused.step + 1)
 
 
-def _limited(done: Iterable[Stopped], quota: Quota, route: Route) -> Iterator[Callable[[], Any]]:
-    seen = Seen(quota)
-    for stopped in done:
-        over = seen.over(stopped.summary, sources_of(stopped.batch.rows[ORIGIN].to_numpy()))
-        yield partial(_past_quota, route, stopped._replace(summary=None), quota.reason, over)
+def _quota_tasks(done: Iterable[Paused], quota: Quota, route: Route) -> Iterator[Callable[[], Any]]:
+    seen = QuotaCounter(quota)
+    for paused in done:
+        over = seen.over(paused.summary, sources_of(paused.batch.rows[ORIGIN].to_numpy()))
+        yield partial(_drop_and_advance, route, paused._replace(summary=None), quota.reason, over)
 
 
-def _surveyed(
-    done: Iterable[Stopped], survey: Survey, step: int, route: Route, pool: Pool
-) -> Iterator[Stopped]:
+def _apply_survey(
+    done: Iterable[Paused], survey: Survey, step: int, route: Route, pool: Pool
+) -> Iterator[Paused]:
     """Batches flow on until one must wait for the survey. Then all do, to stay in order."""
     done = iter(done)
     for first in done:
@@ -152,48 +160,48 @@ def _surveyed(
 
     evidence, waiting = [], 0
     with tempfile.SpooledTemporaryFile(_WAITING_BYTES) as spool:
-        for stopped in chain([first], done):
-            if stopped.step == step:
-                evidence.append(stopped.summary)
-            pickle.dump(stopped, spool)
+        for paused in chain([first], done):
+            if paused.step == step:
+                evidence.append(paused.summary)
+            pickle.dump(paused, spool)
             waiting += 1
         verdict = survey.verdict(evidence)
 
-        def resume(one: Stopped) -> Stopped:
+        def resume(one: Paused) -> Paused:
             return route.advance(verdict(one.batch), step + 1) if one.step == step else one
 
         spool.seek(0)
         yield from pool.ordered(partial(resume, pickle.load(spool)) for _ in range(waiting))
 
 
-def in_turn(works: Iterable[Callable[[], Any]]) -> Iterator[Any]:
-    return (work() for work in works)
+def run_serially(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    return (work() for work in tasks)
 
 
 def process(
     inputs: Sequence[Input],
     steps: Sequence[Step],
-    whole_drops: bool,
+    keep_rejects: bool,
     pool: Pool,
     cleanup: ExitStack,
     on_batch: Callable[[], None],
 ) -> Iterator[Batch]:
     """Every batch after its last step, in order. `on_batch` is called as each is read."""
-    screen, route = plan(steps, whole_drops)
-    if workers := _fork_workers(inputs, [screen, route], pool.size):
+    position_filter, route = plan(steps, keep_rejects)
+    if workers := _fork_workers(inputs, [position_filter, route], pool.size):
         cleanup.enter_context(workers)
 
     def executor(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
         return pool.ordered((partial(workers.call, task) for task in tasks) if workers else tasks)
 
-    done = read(inputs, screen, route, executor, on_batch)
+    done = read(inputs, position_filter, route, executor, on_batch)
     for number, step in enumerate(route.steps):
         if isinstance(step, Survey):
-            done = _surveyed(done, step, number, route, pool)
+            done = _apply_survey(done, step, number, route, pool)
         elif isinstance(step, Quota):
             # With no stage next, there is too little to do to be worth the journey to a worker.
             busy = stages_in(route.steps[number + 1 : number + 2])
-            done = (executor if busy else in_turn)(_limited(done, step, route))
-    yield from (stopped.batch for stopped in done)
+            done = (executor if busy else run_serially)(_quota_tasks(done, step, route))
+    yield from (paused.batch for paused in done)
     if workers:
         workers.stop()

@@ -26,7 +26,7 @@ def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
     return {"train": select(rows, ~is_test), "test": select(rows, is_test)}
 
 
-def conclude(job: Job, split: Split, plan: Plan) -> Manifest:
+def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
     kept, notes = job.ledger.kept, []
     share = plan.test_rows / max(kept, 1)
     if abs(share - split.test_size) > 0.02 + 1 / max(kept, 1) or not plan.test_rows:
@@ -62,7 +62,7 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
     spool.close()
     job.check()
     plan = split.plan(censuses)
-    return spool, plan, conclude(job, split, plan)
+    return spool, plan, finish_split(job, split, plan)
 
 
 def split_in_memory(job: Job, split: Split) -> tuple[dict[str, pa.Table], Manifest]:

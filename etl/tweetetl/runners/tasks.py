@@ -9,12 +9,12 @@ import pyarrow as pa
 from ..arrays import Keys, scramble
 from ..errors import TweetetlError
 from ..formats.inputs import Input
-from ..formats.parsing import Screen
+from ..formats.parsing import PositionFilter
 from ..formats.writers import datasets
 from ..records import ORIGIN, Batch, Dropped, public, sources_of
 from ..stages.base import Quota, Survey
-from ..stages.crowds import visits
-from ..stages.quotas import Seen
+from ..stages.quotas import QuotaCounter
+from ..stages.shared_points import points_and_authors
 from ..stages.split import Census, Plan, Split
 from . import local, splitting
 from .ledger import Ledger, Manifest
@@ -46,10 +46,10 @@ def _apply(part: Part, batches: Iterable[Batch]) -> Part:
     return Part(tables, ledger, rejects)
 
 
-def read(inputs: Sequence[Input], screen: Screen, stages: Route) -> Part:
-    done = local.read(inputs, screen, stages, local.in_turn)
+def read(inputs: Sequence[Input], position_filter: PositionFilter, stages: Route) -> Part:
+    done = local.read(inputs, position_filter, stages, local.run_serially)
     return _apply(
-        Part([], Ledger(), () if stages.whole_drops else None), (one.batch for one in done)
+        Part([], Ledger(), () if stages.keep_rejects else None), (one.batch for one in done)
     )
 
 
@@ -65,13 +65,13 @@ def scatter_keys(part: Part, quota: Quota, buckets: int) -> list[Keys]:
     return _scatter(keys[keys != 0], columns[:, keys != 0], buckets)
 
 
-def judge(quota: Quota, pieces: Sequence[Keys]) -> list[Keys]:
+def rows_over_quota(quota: Quota, pieces: Sequence[Keys]) -> list[Keys]:
     """For each part, the numbers of its rows in this bucket that are past the limit."""
-    seen = Seen(quota)
+    seen = QuotaCounter(quota)
     return [rows[seen.over(keys, inputs.astype(np.int64))] for keys, inputs, rows in pieces]
 
 
-def past_quota(part: Part, reason: str, verdicts: Sequence[Keys], stages: Route) -> Part:
+def apply_quota(part: Part, reason: str, verdicts: Sequence[Keys], stages: Route) -> Part:
     over = np.zeros(part.ledger.kept, bool)
     over[np.concatenate(verdicts)] = True
     masks = np.split(over, np.cumsum([len(table) for table in part.batches])[:-1])
@@ -88,7 +88,7 @@ def verdict(survey: Survey, parts: Sequence[list[Any]]) -> Callable[[Batch], Bat
     return survey.verdict([one for found in parts for one in found if one is not None])
 
 
-def past_survey(
+def apply_survey(
     part: Part, found: list[Any], decide: Callable[[Batch], Batch], stages: Route
 ) -> Part:
     pairs = zip(map(Batch, part.rows()), found, strict=True)
@@ -96,8 +96,8 @@ def past_survey(
     return _apply(part, (stages.advance(batch).batch for batch in decided))
 
 
-def scatter_visits(part: Part, buckets: int) -> list[Keys]:
-    found = np.concatenate([visits(rows) for rows in part.rows()], axis=1)
+def scatter_points(part: Part, buckets: int) -> list[Keys]:
+    found = np.concatenate([points_and_authors(rows) for rows in part.rows()], axis=1)
     return _scatter(found[0], found, buckets)
 
 

@@ -43,20 +43,20 @@ class Density:
         team = np.where(authors == 0, TEAMS, authors.astype(np.uint32) % TEAMS).astype(np.int32)
         self._waiting.append((north * _WIDTH + east) * (TEAMS + 1) + team)
         if len(self._waiting) >= 64:
-            self._settle()
+            self._count_waiting()
 
     def merge(self, other: "Density") -> None:
-        other._settle()
-        self._absorb(other._cells, other._posts, other._teams, other._level)
+        other._count_waiting()
+        self._add_cells(other._cells, other._posts, other._teams, other._level)
 
-    def _settle(self) -> None:
+    def _count_waiting(self) -> None:
         if self._waiting:
             pairs, posts = np.unique(np.concatenate(self._waiting), return_counts=True)
             self._waiting = []
             cells, team = np.divmod(pairs.astype(np.int64), TEAMS + 1)
-            self._absorb(cells, posts, (1 << team) * (team < TEAMS), 0)
+            self._add_cells(cells, posts, (1 << team) * (team < TEAMS), 0)
 
-    def _absorb(self, cells: Ints, posts: Ints, teams: Ints, level: int) -> None:
+    def _add_cells(self, cells: Ints, posts: Ints, teams: Ints, level: int) -> None:
         cells, posts = np.append(self._cells, cells), np.append(self._posts, posts)
         teams = np.append(self._teams, teams)
         for self._level in range(max(self._level, level), 13):  # noqa: B020
@@ -70,7 +70,7 @@ class Density:
         self._cells, self._posts, self._teams = cells, posts, teams
 
     def cells(self) -> Cells:
-        self._settle()
+        self._count_waiting()
         size = _FINEST_DEGREES * 2**self._level
         north, east = (
             axis * _FINEST_DEGREES - 180 + size / 2 for axis in np.divmod(self._cells, _WIDTH)
@@ -79,7 +79,7 @@ class Density:
 
     def stored(self) -> dict[str, str]:
         """What a file's metadata holds."""
-        self._settle()
+        self._count_waiting()
         numbers = [self._level, *np.diff(self._cells, prepend=0).tolist(), *self._posts.tolist()]
         return {
             "outside_cells": " ".join(map(str, numbers)),

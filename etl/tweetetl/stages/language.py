@@ -79,9 +79,9 @@ class Languages(Survey):
         return Counter(dict(zip(codes, counts.tolist(), strict=True)))
 
     def verdict(self, evidence: Sequence[Counter[str]]) -> Callable[[Batch], Batch]:
-        return partial(self._settle, sum(evidence, Counter[str]()))
+        return partial(self._choose_languages, sum(evidence, Counter[str]()))
 
-    def _settle(self, mix: Counter[str], batch: Batch) -> Batch:
+    def _choose_languages(self, mix: Counter[str], batch: Batch) -> Batch:
         """A text too short to guess at is not evidence of another language, so it stays."""
         codes, language, chance = _unpacked(batch.rows[_GUESSES])
         weights = np.array(

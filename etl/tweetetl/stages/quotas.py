@@ -76,19 +76,19 @@ def caps(max_per_user: int | None, max_per_template: int | None) -> list[Quota]:
     return [Quota(reason, keys, limit) for reason, keys, limit in wanted if limit]
 
 
-class Seen:
+class QuotaCounter:
     """The keys that a quota has let through so far, in a few sorted runs: 8 bytes a row."""
 
     def __init__(self, quota: Quota) -> None:
         self._quota = quota
         self._runs: list[Keys] = []
-        self._taken = np.zeros(1 << _SLOT_BITS, bool)  # A key in a free slot needs no search.
+        self._used_slots = np.zeros(1 << _SLOT_BITS, bool)  # A key in a free slot needs no search.
         self._input, self._from_input = -1, [np.empty(0, np.uint64)]
 
     def over(self, keys: Keys, inputs: Ints) -> Flags:
         """Which of the next rows are past the limit. `inputs` numbers the input of each."""
         if not self._quota.across_inputs:
-            over = self._earlier(keys) + _repeats(keys) >= self._quota.limit
+            over = self._times_seen(keys) + _repeats(keys) >= self._quota.limit
             self._add(keys[~over])
             return over
         over = np.zeros(len(keys), bool)
@@ -97,12 +97,12 @@ class Seen:
             if inputs[start] != self._input:
                 self._add(np.concatenate(self._from_input))
                 self._input, self._from_input = inputs[start], []
-            over[start:stop] = self._earlier(keys[start:stop]) >= self._quota.limit
+            over[start:stop] = self._times_seen(keys[start:stop]) >= self._quota.limit
             self._from_input.append(keys[start:stop])
         return over
 
-    def _earlier(self, keys: Keys) -> Ints:
-        order = np.flatnonzero(self._taken.take(_slots(keys)))
+    def _times_seen(self, keys: Keys) -> Ints:
+        order = np.flatnonzero(self._used_slots.take(_slots(keys)))
         order = order[np.argsort(keys[order])]  # Searching in order is several times faster.
         ordered, earlier = keys[order], np.zeros(len(keys), np.int64)
         for run in self._runs:
@@ -113,7 +113,7 @@ class Seen:
 
     def _add(self, keys: Keys) -> None:
         run = np.sort(keys[keys != 0])
-        self._taken[_slots(run)] = True
+        self._used_slots[_slots(run)] = True
         while self._runs and len(self._runs[-1]) < 4 * len(run):
             run = np.concatenate([self._runs.pop(), run])
             run.sort(kind="stable")  # Merges the two sorted halves in linear time.

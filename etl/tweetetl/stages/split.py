@@ -92,7 +92,7 @@ class Split:
         return dict(vars(self))
 
     @property
-    def _linked(self) -> bool:
+    def _links_by_text(self) -> bool:
         return self.keep_duplicates and self.by == "user"
 
     def __call__(self, batch: Batch) -> Batch:
@@ -111,11 +111,15 @@ class Split:
         else:
             keys = groups_of(rows)
         keys = combine(keys, int(self.seed) % (1 << 64))
-        return keys if self._linked else keys >> np.uint64(64 - _BUCKET_BITS)
+        return keys if self._links_by_text else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:
         groups = rows[GROUP].to_numpy()
-        links = np.stack([groups, text_keys(rows)], 1) if self._linked else np.empty((0, 2), "u8")
+        links = (
+            np.stack([groups, text_keys(rows)], 1)
+            if self._links_by_text
+            else np.empty((0, 2), "u8")
+        )
         checksum = int(combine(groups, lengths(rows["text"]).astype(np.uint64)).sum())
         found, sizes = np.unique(groups, return_counts=True)
         return Census(found, sizes, links[links[:, 1] != 0], checksum, rows["user"].null_count)
@@ -127,7 +131,7 @@ class Split:
         which = np.searchsorted(groups, every)
         unit = _components(groups, links) if len(links) else np.arange(len(groups))
         sizes = np.bincount(unit[which], counts).astype(np.int64)
-        chosen = _fill(sizes, self.test_size * sizes.sum(), in_order=self.by == "time")
+        chosen = _choose_test_units(sizes, self.test_size * sizes.sum(), in_order=self.by == "time")
         test_groups = groups[chosen[unit]]
         fingerprint = (sum(checksums) + int(scramble(~test_groups).sum())) % (1 << 64)
         return Plan(test_groups, int(sizes[chosen].sum()), f"{fingerprint:016x}", sum(anonymous))
@@ -158,7 +162,7 @@ def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
 def held_for_test(groups: Keys, test_size: float) -> Flags:
     """The same choice for rows that are all in memory, given their shuffled groups."""
     _, which, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return _fill(sizes, test_size * len(groups), in_order=False)[which]
+    return _choose_test_units(sizes, test_size * len(groups), in_order=False)[which]
 
 
 def _components(groups: Keys, links: Keys) -> Ints:
@@ -173,7 +177,7 @@ def _components(groups: Keys, links: Keys) -> Ints:
     return units
 
 
-def _fill(sizes: Ints, target: float, in_order: bool) -> Flags:
+def _choose_test_units(sizes: Ints, target: float, in_order: bool) -> Flags:
     """Take units in turn while they fit the target, leaving at least one on each side."""
     if in_order:
         chosen: Flags = np.cumsum(sizes) - sizes / 2 <= target

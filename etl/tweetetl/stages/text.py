@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from unidecode import unidecode
 
-from .. import bits
+from .. import bitmaps
 from ..arrays import (
     Bytes,
     Flags,
@@ -32,7 +32,7 @@ from ..arrays import (
     runs,
     splice,
 )
-from ..bits import Bits, Index
+from ..bitmaps import Bitmap, RankIndex
 from ..records import STRING
 from .wordset import WordSet
 
@@ -91,7 +91,7 @@ def clean_texts(texts: pa.Array, stopwords: WordSet | None = None) -> Cleaned:
     """Cleaned texts, with the hashtags and mentions as they were written. Null is as empty."""
     data = _without_links(texts)
     hashtags, mentions = _tags(data)
-    rows = _rows(data)
+    rows = _row_separators(data)
     lists = [_per_row(cut(data, *tags), tags.starts, rows) for tags in (hashtags, mentions)]
     return Cleaned(*_words(_without_mentions(data, mentions, rows), stopwords), *lists)
 
@@ -99,14 +99,14 @@ def clean_texts(texts: pa.Array, stopwords: WordSet | None = None) -> Cleaned:
 def prose(texts: pa.Array, keep_mentions: bool = False) -> pa.Array:
     """Texts without links, mentions and emoji, but still in their own letters."""
     data = _without_links(texts)
-    rows = _rows(data)
+    rows = _row_separators(data)
     if not keep_mentions:
         data = _without_mentions(data, _tags(data)[1], rows)
     return cut(data, rows[:-1] + 1, rows[1:]).view(STRING)
 
 
-def _rows(data: Bytes) -> Ints:
-    return bits.positions(*bits.find(data, ROW))
+def _row_separators(data: Bytes) -> Ints:
+    return bitmaps.positions(*bitmaps.find(data, ROW))
 
 
 def _without_links(texts: pa.Array) -> Bytes:
@@ -114,29 +114,36 @@ def _without_links(texts: pa.Array) -> Bytes:
     edge = pa.scalar(bytes([ROW]))
     ended = pc.binary_join_element_wise(texts.fill_null("").view(pa.binary()), b"", edge)
     data = np.concatenate([np.full(1, ROW, np.uint8), bytes_of(ended)[0]])
-    return _unlinked(_rewrite_characters(_unescaped(_without_spaced_links(data)), _letter))
+    return _blank_links(
+        _rewrite_characters(_unescaped(_without_spaced_links(data)), _letter_or_ascii)
+    )
 
 
 def _without_spaced_links(data: Bytes) -> Bytes:
-    colons = bits.positions(*bits.find(data, ord(":")))
+    colons = bitmaps.positions(*bitmaps.find(data, ord(":")))
     slash, first, fifth = (data.take(colons + step, mode="clip") for step in (2, 3, 7))
     if not ((slash == ord("/")) & ((first == SPACE) | (fifth == SPACE))).any():
         return data
     return np.frombuffer(re.sub(_SPACED_LINK, b" ", data.tobytes()), np.uint8)
 
 
-def _link_hints(data: Bytes) -> Bits:
+def _link_hints(data: Bytes) -> Bitmap:
     """Every link has ":/", "w." before a word, or a dot before two letters."""
-    dot, colon, slash = bits.find(data, *b".:/")
-    letter, w = bits.of(_is_letter(data) | _is_wide(data)), bits.of(data | 32 == ord("w"))
-    after = bits.following
+    dot, colon, slash = bitmaps.find(data, *b".:/")
+    letter, w = (
+        bitmaps.from_mask(_is_letter(data) | _is_non_ascii(data)),
+        bitmaps.from_mask(data | 32 == ord("w")),
+    )
+    after = bitmaps.following
     return after(colon) & slash | after(w) & dot | after(after(dot) & letter) & letter
 
 
-def _unlink(tokens: pa.Array) -> pa.Array:
+def _blank_links_in_tokens(tokens: pa.Array) -> pa.Array:
     # Nearly every link is a bare t.co one, and the pattern is slow to say so.
     data, bounds = bytes_of(tokens)
-    signs = np.diff(Index(bits.of(~_is_alphanumeric(data))).before(bounds.astype(np.int64)))
+    signs = np.diff(
+        RankIndex(bitmaps.from_mask(~_is_alphanumeric(data))).before(bounds.astype(np.int64))
+    )
     bare = flags(pc.starts_with(tokens, _SHORT_LINK)) & (signs == _SHORT_LINK_SIGNS)
     bare &= np.diff(bounds) > len(_SHORT_LINK)
     others = tokens.take(pa.array(np.arange(len(bare)), mask=bare))
@@ -154,23 +161,29 @@ def _one_word_handles(token: bytes) -> bytes:
     return re.sub(_DOMAIN_HANDLE, lambda found: b"@" + re.sub(rb"\W", b"_", found[1]), token)
 
 
-def _gaps(data: Bytes) -> Index:
+def _gaps(data: Bytes) -> RankIndex:
     """Spaces, control characters and ROW, which is 0 once it has 1 added."""
-    return Index(bits.of(data + 1 <= SPACE + 1))
+    return RankIndex(bitmaps.from_mask(data + 1 <= SPACE + 1))
 
 
-def _unlinked(data: Bytes) -> Bytes:
+def _blank_links(data: Bytes) -> Bytes:
     """Looks only at those runs of bytes between spaces that hold a hint of a link."""
     gaps = _gaps(data)
-    tokens = gaps.before(bits.positions(_link_hints(data)))
+    tokens = gaps.before(bitmaps.positions(_link_hints(data)))
     starts = gaps.nth(tokens[np.diff(tokens, prepend=-1) > 0] - 1) + 1
     stops = gaps.next(starts)
-    return splice(data, starts, stops, _unlink(cut(data, starts, stops)), np.arange(len(starts)))
+    return splice(
+        data,
+        starts,
+        stops,
+        _blank_links_in_tokens(cut(data, starts, stops)),
+        np.arange(len(starts)),
+    )
 
 
 def _unescaped(data: Bytes) -> Bytes:
     """Decodes entities, from each word's first & to its end. Twice, as exports escape twice."""
-    starts = bits.positions(*bits.find(data, ord("&")))
+    starts = bitmaps.positions(*bitmaps.find(data, ord("&")))
     stops = _gaps(data).next(starts)
     firsts = np.diff(stops, prepend=-1) > 0
     starts, stops, once = starts[firsts], stops[firsts], partial(_ENTITY.sub, _entity)
@@ -186,7 +199,9 @@ def _entity(found: re.Match[bytes]) -> bytes:
 
 def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: int) -> Bytes:
     """Those beyond ASCII, and any others that are named."""
-    starts = bits.positions(reduce(or_, bits.find(data, *also), bits.of(data + 1 > 0xC0)))
+    starts = bitmaps.positions(
+        reduce(or_, bitmaps.find(data, *also), bitmaps.from_mask(data + 1 > 0xC0))
+    )
     stops = starts + _WIDTHS.take(data.take(starts))
     coded = pa.array(prefixes(data, starts, stops)).dictionary_encode()
     old = coded.dictionary.to_numpy().astype("<u8").view("S8").tolist()
@@ -196,7 +211,7 @@ def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: in
 
 
 @lru_cache(maxsize=1 << 16)
-def _letter(encoded: bytes) -> bytes:
+def _letter_or_ascii(encoded: bytes) -> bytes:
     """A letter or accent as it is; anything else as the ASCII that it acts like."""
     character = encoded.decode()
     kind = unicodedata.category(character)
@@ -231,20 +246,20 @@ def _is_alphanumeric(data: Bytes) -> Flags:
     return _is_letter(data) | _is_digit(data)
 
 
-def _is_wide(data: Bytes) -> Flags:
+def _is_non_ascii(data: Bytes) -> Flags:
     """Part of a character beyond ASCII. ROW is not."""
     return data.view(np.int8) < -1
 
 
 def _is_word(data: Bytes) -> Flags:
-    word: Flags = _is_alphanumeric(data) | (data == ord("_")) | _is_wide(data)
+    word: Flags = _is_alphanumeric(data) | (data == ord("_")) | _is_non_ascii(data)
     return word
 
 
-def _after(signs: Bits, inside: Bits) -> _Tags:
+def _names_after(signs: Bitmap, inside: Bitmap) -> _Tags:
     """The runs of `inside` that follow a sign."""
-    starts = bits.positions(bits.following(signs) & inside)
-    return _Tags(starts, Index(~inside).next(starts))
+    starts = bitmaps.positions(bitmaps.following(signs) & inside)
+    return _Tags(starts, RankIndex(~inside).next(starts))
 
 
 def _stands_alone(data: Bytes, tags: _Tags) -> Flags:
@@ -263,14 +278,14 @@ def _is_rt(data: Bytes, at: Ints) -> Flags:
 
 
 def _tags(data: Bytes) -> tuple[_Tags, _Tags]:
-    word, (hash_signs, at_signs) = bits.of(_is_word(data)), bits.find(data, HASH, AT)
-    hashes = _after(hash_signs, word)
+    word, (hash_signs, at_signs) = bitmaps.from_mask(_is_word(data)), bitmaps.find(data, HASH, AT)
+    hashes = _names_after(hash_signs, word)
     hashtag = _stands_alone(data, hashes)
     odd = np.flatnonzero(~_is_letter(data[hashes.starts]))  # "#1" is not a tag, and "#1st" is.
     names = cut(data, hashes.starts[odd], hashes.stops[odd]).view(STRING)
     hashtag[odd] &= ~flags(pc.match_substring_regex(names, r"^[\p{Nd}_]+$"))
 
-    ats = _after(at_signs, word & bits.of(data < 0x80))
+    ats = _names_after(at_signs, word & bitmaps.from_mask(data < 0x80))
     accented = (data[ats.stops] >= 0xC3) & (data[ats.stops] <= 0xCD)  # A name, not a handle.
     mention = (_stands_alone(data, ats) | _is_rt(data, ats.starts - 3)) & ~accented
     mention &= (data[ats.starts] != ord("_")) | (ats.stops - ats.starts > 1)  # The face "@_@".
@@ -303,7 +318,7 @@ def _words(data: Bytes, stopwords: WordSet | None) -> tuple[pa.Array, pa.Array]:
     inside = _is_alphanumeric(data)
     starts, stops = runs(inside)
     spaced = data * inside | np.uint8(SPACE)  # Lower-cases letters too, and leaves digits alone.
-    rows = _rows(data)
+    rows = _row_separators(data)
     all_words = _joined(spaced, starts, stops, rows)
     if not stopwords:
         return all_words, all_words

@@ -94,10 +94,12 @@ def _unnamed(chooser: Chooser) -> list[Candidate]:
     ]
     if not chooser.sample.table.has_any_path:
         chooser.sample.look_further(names)
-    return [Candidate.by_contents(name) for name in names if _is_surely(chooser.sample, name)]
+    return [
+        Candidate.by_contents(name) for name in names if _is_surely_position(chooser.sample, name)
+    ]
 
 
-def _is_surely(sample: Sample, name: str) -> bool:
+def _is_surely_position(sample: Sample, name: str) -> bool:
     """WKT, WKB, named axes, or bare pairs that make sense only one way round."""
     if sample.share(name, r"(?i)point|\blat|\d\.\d+\D+\d+\.\d|^0101") <= 0.5:
         return False

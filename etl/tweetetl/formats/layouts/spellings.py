@@ -61,21 +61,21 @@ def ids_give_times(sample: Sample, choices: Choices, layout: Layout) -> bool:
     days = choices.columns("created_at")
     if not days or contents.has_zone(sample, days[0]):
         return False
-    tried = _beside_ids(sample, choices, layout, ("dmy", "mdy"))
+    tried = _times_and_ids(sample, choices, layout, ("dmy", "mdy"))
     return any(np.mean(~np.isnan(zone_errors(times, tweets))) > 0.8 for _, times, tweets in tried)
 
 
 def orders_by_ids(sample: Sample, choices: Choices, layout: Layout, orders: set[str]) -> set[str]:
     """Those orders of day, month and year in which the dates are the ones in their tweets' ids."""
     found = set()
-    for order, times, tweets in _beside_ids(sample, choices, layout, orders):
+    for order, times, tweets in _times_and_ids(sample, choices, layout, orders):
         gaps = pc.subtract(times.cast(pa.int64()), times_in(tweets)).cast(pa.float64(), safe=False)
         if np.mean(np.abs(floats(gaps)) < contents.SAME_DAY_S * 1e6) > 0.8:
             found.add(order)
     return found
 
 
-def _beside_ids(
+def _times_and_ids(
     sample: Sample, choices: Choices, layout: Layout, orders: Iterable[str]
 ) -> Iterator[tuple[str, pa.Array, pa.Array]]:
     """For each order, the first rows' times and ids. Nothing, unless the ids are tweets'."""

@@ -28,14 +28,14 @@ class _Typed(Table):
         self._geometries = _geometries(metadata or schema.metadata or {}, self.source.name)
         fields = (f for f in schema if not f.name.startswith("__index_level_"))
         self.types = {
-            f.name: STRING if f.name in self._geometries else _roomy(f.type) for f in fields
+            f.name: STRING if f.name in self._geometries else _general_type(f.type) for f in fields
         }
         self.names = list(self.types)
 
     def _piece(self, rows: pa.RecordBatch) -> Piece:
         for name in self._geometries & set(rows.schema.names):
             rows = rows.set_column(rows.schema.names.index(name), name, _wkt(rows[name]))
-        schema = pa.schema(f.with_type(_roomy(f.type)) for f in rows.schema)
+        schema = pa.schema(f.with_type(_general_type(f.type)) for f in rows.schema)
         return Piece.of(rows if schema == rows.schema else rows.cast(schema))
 
 
@@ -64,12 +64,12 @@ def _wkt(column: pa.Array) -> pa.Array:
     return pa.array(shapely.to_wkt(shapes, rounding_precision=-1), STRING)
 
 
-def _roomy(kind: pa.DataType) -> pa.DataType:
+def _general_type(kind: pa.DataType) -> pa.DataType:
     """A type that every kernel takes, and that holds every batch's values."""
     if pa.types.is_dictionary(kind):  # A narrow index would not hold all the batches' categories.
-        return pa.dictionary(pa.int32(), _roomy(kind.value_type), kind.ordered)
+        return pa.dictionary(pa.int32(), _general_type(kind.value_type), kind.ordered)
     if pa.types.is_large_list(kind):
-        return pa.large_list(_roomy(kind.value_type))
+        return pa.large_list(_general_type(kind.value_type))
     views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
     return views.get(kind, kind)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ... import bits
+from ... import bitmaps
 from ...arrays import Bytes, Flags, Ints, among, bytes_of, cut, flags
 from .csv_records import QUOTE, Dialect
 from .table import Piece
@@ -22,16 +22,16 @@ def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
     None unless each record has the header's number of fields, and each quote opens a field, closes
     one or is doubled inside one, as RFC 4180 has it.
     """
-    quotes, newlines, separators = bits.find(block, QUOTE, *dialect.newline, *dialect.separator)
-    inside, breaks = bits.between(quotes), bits.positions(newlines)
-    last_lines = np.flatnonzero(~bits.is_set(inside, breaks))  # Of each record, from 0.
+    quotes, newlines, separators = bitmaps.find(block, QUOTE, *dialect.newline, *dialect.separator)
+    inside, breaks = bitmaps.between(quotes), bitmaps.positions(newlines)
+    last_lines = np.flatnonzero(~bitmaps.is_set(inside, breaks))  # Of each record, from 0.
     ends = breaks.take(last_lines)
     starts, stops = _without_returns(block, np.append(0, ends + 1)[:-1], ends)
 
     marks = newlines | separators
     plain = ~(marks | quotes | inside)  # No quote may stand beside such a byte, unless it is a CR.
-    opened_late = bits.positions(bits.following(plain) & quotes)
-    closed_early = bits.positions(bits.following(quotes) & plain)
+    opened_late = bitmaps.positions(bitmaps.following(plain) & quotes)
+    closed_early = bitmaps.positions(bitmaps.following(quotes) & plain)
     if inside[-1] or not (among(opened_late, starts).all() and among(closed_early, stops).all()):
         return None
 
@@ -41,7 +41,7 @@ def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
     if not fields.are_all_there():
         return None
     # Rows that two stray quotes have joined leave a row's worth of separators for each line break.
-    inner_breaks, quoted = last_lines[rows] + 1 - lines, bits.Index(separators & inside)
+    inner_breaks, quoted = last_lines[rows] + 1 - lines, bitmaps.RankIndex(separators & inside)
     tall = np.flatnonzero(inner_breaks >= 2)
     counts = quoted.before(stops[tall]) - quoted.before(starts[tall])
     likely = tall[counts == inner_breaks[tall] * (dialect.width - 1)].tolist()
@@ -59,9 +59,9 @@ class Fields:
     """The columns of the records from `starts` to `stops`. `ends` marks where each field ends."""
 
     def __init__(
-        self, names: Sequence[str], block: Bytes, ends: bits.Bits, starts: Ints, stops: Ints
+        self, names: Sequence[str], block: Bytes, ends: bitmaps.Bitmap, starts: Ints, stops: Ints
     ) -> None:
-        self._names, self._block, self._ends = names, block, bits.Index(ends)
+        self._names, self._block, self._ends = names, block, bitmaps.RankIndex(ends)
         self._starts, self._stops = starts, stops
         self._first_fields = self._ends.before(starts)
         self._whole: dict[int, pa.Array] = {}
@@ -70,13 +70,13 @@ class Fields:
     @classmethod
     def joined(cls, parts: Sequence["Fields"]) -> "Fields":
         """Of several small files, so that a column is cut once and not once for each."""
-        offsets = np.cumsum([0, *(64 * len(part._ends.bits) for part in parts)])
+        offsets = np.cumsum([0, *(64 * len(part._ends.bitmap) for part in parts)])
         block, starts, stops = np.zeros(offsets[-1], np.uint8), [], []
         for part, offset in zip(parts, offsets, strict=False):
             block[offset : offset + len(part._block)] = part._block
             starts.append(part._starts + offset)
             stops.append(part._stops + offset)
-        ends = np.concatenate([part._ends.bits for part in parts])
+        ends = np.concatenate([part._ends.bitmap for part in parts])
         return cls(parts[0]._names, block, ends, np.concatenate(starts), np.concatenate(stops))
 
     def are_all_there(self) -> bool:

@@ -41,7 +41,7 @@ def find_header(head: bytes, hints: Hints, source: str) -> Header:
     """`head` is the start of the file, as UTF-8."""
     given, escape = hints.options.get("delimiter"), hints.options.get("escape")
     escape = escape and _character(escape, "--escape").strip('"')  # Quotes are doubled anyway.
-    top = _Top(head, escape or None)
+    top = _FirstLines(head, escape or None)
     separators = [_character(given, "--delimiter")] if given else _SEPARATORS
     if escape and escape in separators:
         raise TweetetlError(f"--escape cannot be {escape!r}, which may separate the columns.")
@@ -99,7 +99,7 @@ def _quoting(rows: bytes, dialect: Dialect, escape: str | None) -> Dialect:
     return dialect
 
 
-class _Top:
+class _FirstLines:
     """The first lines of a file, to be tried with each separator."""
 
     def __init__(self, head: bytes, escape: str | None) -> None:

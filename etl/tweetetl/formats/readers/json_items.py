@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ... import bits
+from ... import bitmaps
 from ...errors import TweetetlError
 from ...wording import encodable
 from ..sources.blocks import MAX_RECORD_BYTES, Block, Ends, record_blocks
@@ -186,7 +186,7 @@ def _partial(start: bytes) -> list[dict[str, Any]]:
 
 def _lines(load: Block, newline: int) -> list[memoryview]:
     block = load()
-    ends, view = bits.positions(*bits.find(block, newline)).tolist(), block.data
+    ends, view = bitmaps.positions(*bitmaps.find(block, newline)).tolist(), block.data
     return [view[start + 1 : end] for start, end in pairwise([-1, *ends])]
 
 

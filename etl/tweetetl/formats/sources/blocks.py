@@ -103,9 +103,9 @@ def record_blocks(source: Source, encoding: str, ends: Ends, skip: int = 0) -> I
     with ExitStack() as stack:
         text = _open(source, encoding, stack)
         text.take(text.left(skip))
-        aim = _aim(source, text, ends)
+        aim = _target_size(source, text, ends)
         while size := _next_size(source, text, ends, aim):
-            yield partial(_ended, text.take(size), ord(ends.newline))
+            yield partial(_with_final_newline, text.take(size), ord(ends.newline))
 
 
 def _open(source: Source, encoding: str, stack: ExitStack) -> _File | _Stream:
@@ -116,7 +116,7 @@ def _open(source: Source, encoding: str, stack: ExitStack) -> _File | _Stream:
     return _Stream(stack.enter_context(closing(utf8_blocks(source, encoding))))
 
 
-def _aim(source: Source, text: _File | _Stream, ends: Ends) -> int:
+def _target_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
     """Each block has a fixed cost, but memory grows with its rows, and every core needs a few."""
     if source.size <= _LEAST_BYTES:
         return min(BLOCK_BYTES, _LEAST_BYTES)
@@ -141,7 +141,7 @@ def _next_size(source: Source, text: _File | _Stream, ends: Ends, size: int) -> 
     return left
 
 
-def _ended(load: Callable[[], Bytes], newline: int) -> Bytes:
+def _with_final_newline(load: Callable[[], Bytes], newline: int) -> Bytes:
     data = load()
     return data if data[-1] == newline else np.append(data, np.uint8(newline))
 

@@ -111,7 +111,7 @@ class Staging:
         if not self._moves:
             return
         last = next(reversed(self._moves))
-        with _alone_in(last.parent):
+        with _lock_folder(last.parent):
             for path, written in self._moves.items():
                 _copy_permissions(path, written)
             if len(self._moves) > 1 and last.is_file():
@@ -155,7 +155,7 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _lock_folder(folder: Path) -> Iterator[None]:
     """Where folders cannot be locked, the split id in each file still reveals a mixed pair."""
     with ExitStack() as stack:
         if sys.platform != "win32":

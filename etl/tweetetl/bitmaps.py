@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Bytes, Flags, Ints, Keys, windows
 
-Bits = Keys
+Bitmap = Keys
 _CACHED_BYTES = 1 << 18
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 _EACH_BYTE = 0x0101010101010101
@@ -15,48 +15,48 @@ _HIGH_BITS = np.uint64(0x80 * _EACH_BYTE)
 _PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").ravel()
 
 
-def of(mask: Flags) -> Bits:
+def from_mask(mask: Flags) -> Bitmap:
     """There is always a spare word of zeros at the end."""
     found = np.zeros(len(mask) // 64 + 2, "<u8")
     found.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
     return found
 
 
-def find(data: Bytes, *values: int) -> list[Bits]:
+def find(data: Bytes, *values: int) -> list[Bitmap]:
     """`of(data == value)` for each value, a cache's worth of the data at a time."""
     found = [np.zeros(len(data) // 64 + 2, "<u8") for _ in values]
     for start in range(0, len(data), _CACHED_BYTES):
-        for bits, value in zip(found, values, strict=True):
+        for bitmap, value in zip(found, values, strict=True):
             packed = np.packbits(data[start : start + _CACHED_BYTES] == value, bitorder="little")
-            bits.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed
+            bitmap.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed
     return found
 
 
-def following(bits: Bits) -> Bits:
+def following(bitmap: Bitmap) -> Bitmap:
     """The bytes just after those that are set."""
-    moved = bits << _ONE
-    moved[1:] |= bits[:-1] >> _TOP
+    moved = bitmap << _ONE
+    moved[1:] |= bitmap[:-1] >> _TOP
     return moved
 
 
-def between(bits: Bits) -> Bits:
+def between(bitmap: Bitmap) -> Bitmap:
     """From each odd-numbered set bit up to, but not including, the next."""
-    parity, shifted = bits.copy(), np.empty_like(bits)
+    parity, shifted = bitmap.copy(), np.empty_like(bitmap)
     for shift in (1, 2, 4, 8, 16, 32):
         parity ^= np.left_shift(parity, np.uint64(shift), out=shifted)
     parity[1:] ^= -np.bitwise_xor.accumulate(parity[:-1] >> _TOP)
     return parity
 
 
-def is_set(bits: Bits, at: Ints) -> Flags:
-    found: Flags = (bits.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
+def is_set(bitmap: Bitmap, at: Ints) -> Flags:
+    found: Flags = (bitmap.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
     return found
 
 
-def positions(bits: Bits) -> Ints:
+def positions(bitmap: Bitmap) -> Ints:
     """Of every set bit. Only the words, and then the bytes, that hold one are unpacked."""
-    words = np.flatnonzero(bits != 0)
-    parts = bits.take(words).view(np.uint8)
+    words = np.flatnonzero(bitmap != 0)
+    parts = bitmap.take(words).view(np.uint8)
     some = np.flatnonzero(parts != 0)
     firsts = (words.take(some >> 3) << 3 | some & 7) << 3
     at = np.flatnonzero(np.unpackbits(parts.take(some), bitorder="little").view(bool))
@@ -64,17 +64,17 @@ def positions(bits: Bits) -> Ints:
     return found
 
 
-class Index:
-    """Goes between the set bits' numbers and their positions, without listing them all."""
+class RankIndex:
+    """Goes between the set bitmap' numbers and their positions, without listing them all."""
 
-    def __init__(self, bits: Bits) -> None:
-        self.bits = bits
+    def __init__(self, bitmap: Bitmap) -> None:
+        self.bitmap = bitmap
 
     @cached_property
     def _earlier(self) -> Ints:
-        """How many set bits come before each word, and then how many there are in all."""
-        counts = np.zeros(len(self.bits) + 1, np.int64)
-        np.cumsum(np.bitwise_count(self.bits), dtype=np.int64, out=counts[1:])
+        """How many set bitmap come before each word, and then how many there are in all."""
+        counts = np.zeros(len(self.bitmap) + 1, np.int64)
+        np.cumsum(np.bitwise_count(self.bitmap), dtype=np.int64, out=counts[1:])
         return counts
 
     @cached_property
@@ -84,29 +84,29 @@ class Index:
         return ends.cumsum(out=ends)
 
     def before(self, at: Ints) -> Ints:
-        """How many set bits come before each position."""
+        """How many set bitmap come before each position."""
         word = at >> 6
-        later = self.bits.take(word) >> (at & 63).view(np.uint64)
+        later = self.bitmap.take(word) >> (at & 63).view(np.uint64)
         counts: Ints = self._earlier[1:].take(word) - np.bitwise_count(later)
         return counts
 
     def nth(self, numbers: Ints) -> Ints:
-        """Where the set bits with these numbers are, counting from 0."""
+        """Where the set bitmap with these numbers are, counting from 0."""
         word = self._words.take(numbers)
-        bits, rank = self.bits.take(word), numbers - self._earlier.take(word)
+        bitmap, rank = self.bitmap.take(word), numbers - self._earlier.take(word)
         # Each byte of `through` counts its word's set bits so far, so one subtraction compares
         # all eight with the rank, and tells how many whole bytes to skip.
-        through = np.bitwise_count(bits.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
+        through = np.bitwise_count(bitmap.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
         passed = (rank.view(np.uint64) * np.uint64(_EACH_BYTE) | _HIGH_BITS) - through & _HIGH_BITS
         skipped = np.bitwise_count(passed).astype(np.int64) << 3
         rank -= through.view(np.int64) << 8 >> skipped & 255
-        byte = bits.view(np.int64) >> skipped & 255
+        byte = bitmap.view(np.int64) >> skipped & 255
         found: Ints = (word << 6) + skipped + _PLACES.take((byte << 3) + rank)
         return found
 
     def next(self, at: Ints) -> Ints:
         """The first set bit at or after each position. There must be one."""
-        near = windows(self.bits.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
+        near = windows(self.bitmap.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
         found: Ints = at + np.bitwise_count(~near & near - 1)
         if len(far := np.flatnonzero(near == 0)):
             found[far] = self.nth(self.before(at.take(far)))

@@ -16,11 +16,11 @@ from .position import on_earth, points
 from .quotas import author_keys
 
 MANY_AUTHORS = 50
-_STEPS = 1e7  # To a degree: about a centimetre.
+_UNITS_PER_DEGREE = 1e7  # One unit is about a centimetre.
 _HALF = np.uint64(32)
 
 
-def visits(rows: pa.RecordBatch) -> Keys:
+def points_and_authors(rows: pa.RecordBatch) -> Keys:
     """A row of points, each packed in one integer, above a row of their authors."""
     lat, lon = points(rows)
     authors = author_keys(rows)
@@ -29,12 +29,14 @@ def visits(rows: pa.RecordBatch) -> Keys:
 
 
 def _packed(lat: Floats, lon: Floats) -> Keys:
-    north, east = (np.rint((axis + 180) * _STEPS).astype(np.uint64) for axis in (lat, lon))
+    north, east = (
+        np.rint((axis + 180) * _UNITS_PER_DEGREE).astype(np.uint64) for axis in (lat, lon)
+    )
     packed: Keys = north << _HALF | east
     return packed
 
 
-def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
+def find_shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
     """The crowded points, most authors first."""
     if not parts:
         return []
@@ -47,21 +49,21 @@ def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
     place, author = np.concatenate([part[:, np.isin(part[0], busy)] for part in parts], axis=1)
     table = pa.table({"place": place, "author": author})
     found = table.group_by("place").aggregate([("author", "count_distinct"), ([], "count_all")])
-    crowds = [
+    shared = [
         {
-            "lat": round((row["place"] >> 32) / _STEPS - 180, 7),
-            "lon": round((row["place"] & 0xFFFFFFFF) / _STEPS - 180, 7),
+            "lat": round((row["place"] >> 32) / _UNITS_PER_DEGREE - 180, 7),
+            "lon": round((row["place"] & 0xFFFFFFFF) / _UNITS_PER_DEGREE - 180, 7),
             "authors": row["author_count_distinct"],
             "rows": row["count_all"],
         }
         for row in found.to_pylist()
         if row["author_count_distinct"] >= MANY_AUTHORS
     ]
-    return by_crowding(crowds)
+    return most_authors_first(shared)
 
 
-def by_crowding(crowds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(crowds, key=lambda crowd: (-crowd["authors"], crowd["lat"], crowd["lon"]))
+def most_authors_first(shared: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    return sorted(shared, key=lambda point: (-point["authors"], point["lat"], point["lon"]))
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,14 @@ class SharedPoints(Survey):
     keep_all: bool = False
 
     def evidence(self, rows: pa.RecordBatch) -> Keys:
-        return visits(rows)
+        return points_and_authors(rows)
 
     def verdict(self, evidence: Sequence[Keys]) -> Callable[[Batch], Batch]:
-        found = shared_points(evidence)
+        found = find_shared_points(evidence)
         lat, lon = (np.array([point[axis] for point in found]) for axis in ("lat", "lon"))
-        return partial(self._refuse, _packed(lat, lon))
+        return partial(self._drop_or_unlabel, _packed(lat, lon))
 
-    def _refuse(self, centres: Keys, batch: Batch) -> Batch:
+    def _drop_or_unlabel(self, centres: Keys, batch: Batch) -> Batch:
         lat, lon = points(batch.rows)
         shared = on_earth(lat, lon)
         shared[shared] = np.isin(_packed(lat[shared], lon[shared]), centres)
