@@ -1,4 +1,8 @@
-"""Whole-array primitives on the bytes behind Arrow strings, so that Python never sees a row."""
+"""NumPy and Arrow helpers that work on whole columns, so that no Python loop sees a row.
+
+Most work on the bytes behind an Arrow string array. A span is the bytes from `starts[n]` up to, but
+not including, `stops[n]`.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -33,29 +37,34 @@ def floats(column: pa.Array) -> Floats:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return a column as one contiguous array, joining its chunks if it has any."""
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def bytes_of(strings: pa.Array) -> tuple[Bytes, Ints]:
-    """The bytes of all the strings, end to end, and where each string starts and stops."""
+    """Return the bytes of all the strings, end to end, and their offsets.
+
+    String n is `data[offsets[n] : offsets[n + 1]]`.
+    """
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, strings.offset * 4)
     return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 def lengths(strings: pa.Array) -> Ints:
-    """In bytes; 0 for a null."""
+    """Return each string's length in bytes, with 0 for a null."""
     bounds = bytes_of(strings.fill_null("") if strings.null_count else strings)[1]
     return bounds[1:] - bounds[:-1]
 
 
 def from_bytes(data: Bytes, bounds: Ints, kind: pa.DataType | None = None) -> pa.Array:
+    """Build an Arrow array, binary by default, from bytes and offsets as `bytes_of` gives them."""
     buffers = [None, pa.py_buffer(bounds.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(kind or pa.binary(), len(bounds) - 1, buffers)
 
 
 def windows(data: Bytes, kind: str) -> Any:
-    """Item n is the bytes from n on, read as one `kind`. The last item ends with the data."""
+    """Return an overlapping view in which item n is the bytes from n on, read as dtype `kind`."""
     return np.ndarray(len(data) - np.dtype(kind).itemsize + 1, kind, data, strides=(1,))
 
 
@@ -66,14 +75,14 @@ def runs(mask: Flags) -> tuple[Ints, Ints]:
 
 
 def _pieces(data: Bytes, starts: Ints, stops: Ints) -> pa.Array:
-    """The data as gap, span, gap, span ... gap, without a copy."""
+    """View the data as a binary array of gap, span, gap, span ... gap, without a copy."""
     bounds = np.empty(2 * len(starts) + 2, np.int32)
     bounds[0], bounds[1:-1:2], bounds[2:-1:2], bounds[-1] = 0, starts, stops, len(data)
     return from_bytes(data, bounds)
 
 
 def cut(data: Bytes, starts: Ints, stops: Ints, missing: Flags | None = None) -> pa.Array:
-    """Ordered, disjoint spans of the data as a binary array."""
+    """Copy ordered, disjoint spans of the data into a binary array, null where `missing`."""
     spans = np.arange(1, 2 * len(starts), 2, dtype=np.int32)
     mask = missing if missing is not None and missing.any() else None
     return pc.take(_pieces(data, starts, stops), pa.array(spans, mask=mask), boundscheck=False)
@@ -103,14 +112,14 @@ def map_distinct(values: pa.Array, change: Callable[[Any], Any], kind: pa.DataTy
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
-    """Each `range(start, start + count)`, end to end."""
+    """Concatenate `range(start, start + count)` for each pair, as one array."""
     stops = np.cumsum(counts)
     found: Ints = np.repeat(starts - stops + counts, counts) + np.arange(counts.sum())
     return found
 
 
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
-    """As np.unique, which is many times slower on integers since it began to hash them."""
+    """Return the sorted distinct values. On integers, np.unique is many times slower."""
     ordered = np.sort(values)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 
@@ -121,7 +130,7 @@ def earlier_equals(ordered: NDArray[Any]) -> Ints:
 
 
 def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
-    """Which values are in the sorted array."""
+    """Return a mask of the `values` that occur in the sorted array `ordered`."""
     if not len(ordered):
         return np.zeros(len(values), bool)
     found: Flags = ordered.take(np.searchsorted(ordered, values), mode="clip") == values
@@ -136,6 +145,7 @@ def scramble(keys: Keys) -> Keys:
 
 
 def combine(first: Keys, second: Keys | int) -> Keys:
+    """Hash two 64-bit keys into one, row by row. Their order matters."""
     return scramble(first * GOLDEN + np.uint64(second))
 
 
@@ -173,5 +183,6 @@ def hash_strings(strings: pa.Array) -> Keys:
 
 
 def softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    """Turn scores into probabilities that sum to 1 along the last axis."""
     odds = np.exp(logits - logits.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)

@@ -1,4 +1,8 @@
-"""One bit for each byte of a block, 64 to a word, so that a pass over a block costs little."""
+"""Search a block of bytes with bitmaps: one bit for each byte, 64 to a word.
+
+A bitmap marks some bytes of a block, such as its quotes. It is an eighth of the size of a NumPy
+mask, so combining two is that much faster. A position is a byte's offset in the block.
+"""
 
 from functools import cached_property
 
@@ -16,14 +20,14 @@ _PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable"
 
 
 def from_mask(mask: Flags) -> Bitmap:
-    """There is always a spare word of zeros at the end."""
+    """Pack a boolean mask into a bitmap. It always ends with a spare word of zeros."""
     found = np.zeros(len(mask) // 64 + 2, "<u8")
     found.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
     return found
 
 
 def find(data: Bytes, *values: int) -> list[Bitmap]:
-    """`of(data == value)` for each value, a cache's worth of the data at a time."""
+    """For each byte value, return a bitmap of where it occurs in the data."""
     found = [np.zeros(len(data) // 64 + 2, "<u8") for _ in values]
     for start in range(0, len(data), _CACHED_BYTES):
         for bitmap, value in zip(found, values, strict=True):
@@ -33,14 +37,17 @@ def find(data: Bytes, *values: int) -> list[Bitmap]:
 
 
 def following(bitmap: Bitmap) -> Bitmap:
-    """The bytes just after those that are set."""
+    """Return a bitmap of the bytes that come just after the marked ones."""
     moved = bitmap << _ONE
     moved[1:] |= bitmap[:-1] >> _TOP
     return moved
 
 
 def between(bitmap: Bitmap) -> Bitmap:
-    """From each odd-numbered set bit up to, but not including, the next."""
+    """Pair up the marks, and return a bitmap of the bytes inside each pair.
+
+    For a bitmap of quotes, that is the quoted text, with its opening quote but not its closing one.
+    """
     parity, shifted = bitmap.copy(), np.empty_like(bitmap)
     for shift in (1, 2, 4, 8, 16, 32):
         parity ^= np.left_shift(parity, np.uint64(shift), out=shifted)
@@ -49,12 +56,13 @@ def between(bitmap: Bitmap) -> Bitmap:
 
 
 def is_set(bitmap: Bitmap, at: Ints) -> Flags:
+    """Return whether the byte at each of the positions `at` is marked."""
     found: Flags = (bitmap.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
     return found
 
 
 def positions(bitmap: Bitmap) -> Ints:
-    """Of every set bit. Only the words, and then the bytes, that hold one are unpacked."""
+    """Return the position of every marked byte, in order."""
     words = np.flatnonzero(bitmap != 0)
     parts = bitmap.take(words).view(np.uint8)
     some = np.flatnonzero(parts != 0)
@@ -65,14 +73,14 @@ def positions(bitmap: Bitmap) -> Ints:
 
 
 class RankIndex:
-    """Goes between the set bitmap' numbers and their positions, without listing them all."""
+    """Answers rank (`before`) and select (`nth`) queries on a bitmap, without listing its marks."""
 
     def __init__(self, bitmap: Bitmap) -> None:
         self.bitmap = bitmap
 
     @cached_property
     def _earlier(self) -> Ints:
-        """How many set bitmap come before each word, and then how many there are in all."""
+        """How many set bits come before each word, and then how many there are in all."""
         counts = np.zeros(len(self.bitmap) + 1, np.int64)
         np.cumsum(np.bitwise_count(self.bitmap), dtype=np.int64, out=counts[1:])
         return counts
@@ -84,14 +92,14 @@ class RankIndex:
         return ends.cumsum(out=ends)
 
     def before(self, at: Ints) -> Ints:
-        """How many set bitmap come before each position."""
+        """Return how many marks come before each position."""
         word = at >> 6
         later = self.bitmap.take(word) >> (at & 63).view(np.uint64)
         counts: Ints = self._earlier[1:].take(word) - np.bitwise_count(later)
         return counts
 
     def nth(self, numbers: Ints) -> Ints:
-        """Where the set bitmap with these numbers are, counting from 0."""
+        """Return the position of the marks with these numbers, counting from 0."""
         word = self._words.take(numbers)
         bitmap, rank = self.bitmap.take(word), numbers - self._earlier.take(word)
         # Each byte of `through` counts its word's set bits so far, so one subtraction compares
@@ -105,7 +113,7 @@ class RankIndex:
         return found
 
     def next(self, at: Ints) -> Ints:
-        """The first set bit at or after each position. There must be one."""
+        """Return the position of the first mark at or after each position. There must be one."""
         near = windows(self.bitmap.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
         found: Ints = at + np.bitwise_count(~near & near - 1)
         if len(far := np.flatnonzero(near == 0)):

@@ -1,4 +1,8 @@
-"""The record that every format is read into, and the batch that carries records between stages."""
+"""The standard columns that every input is read into, and the `Batch` that carries them.
+
+A record is one post in those columns. Each row also has an origin: one integer that holds the
+number of its input and its line in that input.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -53,32 +57,38 @@ MAPPED = frozenset({"outside_region", "no_city"})
 
 
 def origin_of(source: int, line: int) -> int:
+    """Pack an input's number and a line number into an origin."""
     return (source << _LINE_BITS) + line
 
 
 def sources_of(origins: Ints) -> Ints:
+    """Return the input number of each origin."""
     return origins >> _LINE_BITS
 
 
 def lines_of(origins: Ints) -> Ints:
+    """Return the line number of each origin."""
     return origins & ((1 << _LINE_BITS) - 1)
 
 
 def in_order(columns: Mapping[str, pa.Array]) -> pa.RecordBatch:
-    """The record's own columns come first, in their usual order."""
+    """Build a record batch with the standard columns first, in their usual order."""
     return pa.record_batch(
         {name: columns[name] for name in {**RECORD, **columns} if name in columns}
     )
 
 
 def public(rows: pa.RecordBatch, with_origins: bool = False) -> pa.RecordBatch:
-    """Without the working columns."""
+    """Return the rows without the internal columns, except the origin if `with_origins`."""
     working = (GROUP, TEXT_KEY) if with_origins else (ORIGIN, GROUP, TEXT_KEY)
     return rows.drop_columns([name for name in working if name in rows.schema.names])
 
 
 def select(rows: pa.RecordBatch, mask: Flags) -> pa.RecordBatch:
-    """Where very few rows go, it is quicker to join the stretches between them."""
+    """Return the rows where `mask` is true.
+
+    Where very few rows go, it is quicker to join the stretches between them than to take each row.
+    """
     gone = len(rows) - np.count_nonzero(mask)
     if not gone:
         return rows
@@ -89,7 +99,7 @@ def select(rows: pa.RecordBatch, mask: Flags) -> pa.RecordBatch:
 
 
 class Dropped(NamedTuple):
-    """The rows under a mask. They are only counted, unless the user asks for the rejects."""
+    """Those of `rows` where `mask` is true, which were dropped for `reason`."""
 
     reason: str
     rows: pa.RecordBatch
@@ -103,7 +113,10 @@ class Dropped(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """The rows still kept, those dropped so far, and tallies by (what, input number)."""
+    """Some records on their way through the stages: the rows still kept, and those dropped.
+
+    `tallies` counts rows for warnings and the manifest, by (what was counted, input number).
+    """
 
     rows: pa.RecordBatch
     dropped: tuple[Dropped, ...] = ()
@@ -120,6 +133,7 @@ class Batch:
         return Batch(select(self.rows, kept), tuple(dropped), self.tallies)
 
     def assign(self, **columns: pa.Array) -> "Batch":
+        """Return the batch with these columns added to the kept rows, or replaced."""
         return replace(
             self,
             rows=in_order(
@@ -128,10 +142,15 @@ class Batch:
         )
 
     def without(self, *names: str) -> "Batch":
+        """Return the batch with these columns removed from the kept rows."""
         return replace(self, rows=self.rows.drop_columns(names))
 
     def compact(self, whole: bool) -> "Batch":
-        """Hold on to just the dropped rows and, unless `whole`, just what the counts need."""
+        """Return the batch with only the dropped rows in each `Dropped`, to save memory.
+
+        Unless `whole`, they also lose every column that the counts and the report's map do not
+        need.
+        """
 
         def only(drop: Dropped) -> Dropped:
             counted = (ORIGIN, "lat", "lon", "user") if drop.reason in MAPPED else (ORIGIN,)
@@ -145,7 +164,7 @@ class Batch:
         return replace(self, dropped=tuple(map(only, self.dropped)))
 
     def shift(self, lines: int) -> "Batch":
-        """Move every origin down its file."""
+        """Return the batch with `lines` added to the line number in every row's origin."""
         if not lines:
             return self
 
@@ -157,6 +176,7 @@ class Batch:
         return Batch(moved(self.rows), dropped, self.tallies)
 
     def tally(self, what: str, mask: Flags) -> "Batch":
+        """Return the batch with the rows under `mask` counted as `what`. None is dropped."""
         if not mask.any():
             return self
         sources = sources_of(self.rows[ORIGIN].to_numpy().compress(mask))
@@ -164,6 +184,7 @@ class Batch:
 
 
 def merge(batches: Sequence[Batch]) -> Batch:
+    """Join batches into one, with all their rows, dropped rows and tallies."""
     if len(batches) == 1:
         return batches[0]
     return Batch(
@@ -174,5 +195,6 @@ def merge(batches: Sequence[Batch]) -> Batch:
 
 
 def count_sources(what: str, sources: Ints) -> Counter[tuple[str, int]]:
+    """Count rows by their input numbers, as a tally with the keys (`what`, input number)."""
     counts = np.bincount(sources)
     return Counter({(what, int(source)): int(counts[source]) for source in counts.nonzero()[0]})

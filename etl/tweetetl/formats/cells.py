@@ -1,4 +1,7 @@
-"""Some rows of a piece, by role: decoded once, and with the exporter's escapes undone."""
+"""Get a column from a `Piece` of an input by its role, such as "text", whatever it is called.
+
+Bytes are decoded once, and the exporter's escapes are undone.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +20,10 @@ _IN_EVERY_COLUMN = (bytes_literals, json_strings, r_characters)
 
 
 class Cells:
-    """`rows` are numbers in the piece, or None for all. `broken` marks those that are not text."""
+    """The columns of some rows of a piece. `rows` are their numbers in it, or None for all.
+
+    `broken` marks the rows in which a column that has been read is not valid UTF-8.
+    """
 
     def __init__(self, piece: Piece, source: Input, rows: Ints | None = None) -> None:
         self.piece, self.mapping, self._input, self._rows = piece, source.mapping, source, rows
@@ -30,17 +36,17 @@ class Cells:
         return self.piece.lines if self._rows is None else self.piece.lines[self._rows]
 
     def among(self, rows: Ints) -> "Cells":
-        """Fewer of these rows."""
+        """Return the cells of a subset of these rows, given by their numbers among them."""
         if len(rows) == self.count:
             return self
         return Cells(self.piece, self._input, rows if self._rows is None else self._rows[rows])
 
     def stored(self, name: str) -> pa.Array:
-        """A column by the table's own name, as the table has it."""
+        """Return a column by the file's own name, undecoded."""
         return self.piece.column(name, self._rows)
 
     def column(self, name: str) -> pa.Array:
-        """The same, with bytes as text."""
+        """Return a column by the file's own name, with bytes decoded as text."""
         if name not in self._columns:
             cells, broken = decoded(self.stored(name))
             guarded = self.mapping.layout is OURS and self._input.table.delimiter
@@ -50,7 +56,7 @@ class Cells:
         return self._columns[name]
 
     def __getitem__(self, role: str) -> pa.Array:
-        """Each row's first value among the role's fields. None if the table has no such role."""
+        """Return each row's first value among a role's columns, or None if the role has none."""
         fields = self.mapping.roles.get(role, ())
         if len(fields) < 2:
             return fields[0].read(self.column) if fields else None
@@ -97,7 +103,7 @@ class Cells:
         return codes(found)
 
     def without_prefix(self, role: str) -> pa.Array:
-        """Ids, less whatever the exporter writes before them."""
+        """Return a role's ids, without any prefix that the exporter writes before them."""
         prefix = self.mapping.layout.id_prefix
         is_handle = role == "user" and "id" not in str(self.mapping.column(role)).lower()
         if not prefix or is_handle:

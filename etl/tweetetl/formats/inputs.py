@@ -1,4 +1,4 @@
-"""One input of a job: its table, its mapping to the record, and what takes a second look."""
+"""`Input`: one open file or frame of a job, and which of its columns has each role."""
 
 import threading
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ _LOCK = threading.Lock()
 
 
 class Input:
-    """`schema` is common to all the inputs of a job. A column that this one lacks is null."""
+    """A `table`, its `mapping` from columns to roles, and its `number` among the job's inputs.
+
+    `schema` is common to all the inputs of a job. A column that this one lacks is null.
+    """
 
     def __init__(
         self,
@@ -37,11 +40,11 @@ class Input:
 
     @property
     def kind(self) -> object:
-        """Equal for inputs whose pieces can be parsed as one."""
+        """A value that is equal for inputs whose pieces can be joined and parsed together."""
         return self.table.kind, self.mapping
 
     def pieces(self) -> Iterator[Work]:
-        """At least one, so that even an input with no rows shows its columns."""
+        """Yield a function that loads each run of rows. An input with no rows has one, empty."""
         work = None
         for work in self.table.pieces(self.mapping.wanted):
             yield work
@@ -49,15 +52,16 @@ class Input:
             yield self.table.no_rows
 
     def _column(self, name: str) -> Iterator[pa.Array]:
-        """A column from its start, in parts. Of a pipe, only the first rows can be had again."""
+        """Yield a column in parts, from its start. Of a pipe, only the first rows are available."""
         table = self.table
         for work in table.pieces([name]) if table.can_reread else [table.first_rows]:
             yield codes(decoded(work().column(name, None))[0])
 
     def date_order(self, example: str) -> str:
-        """Decided on the whole column, since its first dates may all fit several orders.
+        """Return "dmy", "mdy" or "ymd" for dates such as `example`. Raises if it is ambiguous.
 
-        If they all do, tweets' ids may settle it.
+        The whole column is read, since its first dates may all fit several orders. If they all do,
+        tweets' ids may settle it.
         """
         with _LOCK:
             if self._date_order is None:
@@ -84,7 +88,10 @@ class Input:
             return self._date_order
 
     def axis_order(self, name: str) -> positions.Order:
-        """For a column of bare pairs. Decided on its first ones, however far down they are."""
+        """Return "latlon" or "lonlat" for a column of number pairs. Raises if it is ambiguous.
+
+        It is decided on the column's first pairs, however far down they are.
+        """
         with _LOCK:
             if name not in self._axis_orders:
                 found = pa.array([], pa.string())

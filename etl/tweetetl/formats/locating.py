@@ -19,9 +19,10 @@ _SAME_DEGREES = 1e-7
 
 
 def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Array]:
-    """The columns `lat`, `lon` and `geo_source`. No position is NaN, as Arrow is slow with nulls.
+    """Return the columns `lat`, `lon` and `geo_source` for some rows.
 
-    An exact point wins. A place too wide to have a centre is a "place" with no position.
+    An exact point wins over a place's box. A place too wide to have a centre is a "place" with no
+    position. A missing position is NaN, as Arrow is slow with nulls.
     """
     found = _Positions(cells, inputs)
     for name in cells.mapping.choices.columns("point"):
@@ -46,7 +47,7 @@ def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Arra
 
 
 class _Positions:
-    """Starts with the columns of latitude and longitude, and fills their gaps."""
+    """Coordinates for some rows: from the latitude and longitude columns, then from others."""
 
     def __init__(self, cells: Cells, inputs: Mapping[int, Input]) -> None:
         self._cells, self._inputs = cells, inputs
@@ -62,7 +63,7 @@ class _Positions:
             self.lat[rows], self.lon[rows], self.place[rows] = lat, lon, place
 
     def fill(self, name: str, is_place: bool) -> None:
-        """From a column that holds a whole position in each cell."""
+        """Fill in missing positions from a column that holds a whole point or box in each cell."""
         lacking = self._lacking()
         doubted = is_place and not self._cells.mapping.layout.exact_points
         rows = np.flatnonzero(~self.place if doubted else lacking)
@@ -84,7 +85,7 @@ class _Positions:
             self.unreadable[rows] |= found.unreadable & numeric
 
     def _latitude_first(self, name: str, rows: Ints, found: positions.Extents) -> Flags:
-        """Each input may have its own order."""
+        """Return which rows have latitude first in a column. Each input may have its own order."""
         sources, first = sources_of(self._cells.origins[rows]), np.zeros(len(rows), bool)
         for number in np.unique(sources[found.given & ~found.named]).tolist():
             first[sources == number] = self._inputs[number].axis_order(name) == "latlon"

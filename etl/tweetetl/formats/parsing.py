@@ -1,4 +1,7 @@
-"""Parse pieces of tables into batches of records, each column only for the rows that need it."""
+"""Turn raw rows from a reader into a `Batch` of records, with the standard columns and types.
+
+Positions are parsed first. The other columns are parsed only for the rows that are still wanted.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -39,9 +42,9 @@ Part = tuple[Input, Work]
 
 
 class PositionFilter(NamedTuple):
-    """A stage that looks only at a position. The rows that it drops need no more parsing.
+    """A stage, `by_position`, to apply as soon as positions are parsed. By default it does nothing.
 
-    With `keep_rejects`, they get the rest of their columns all the same.
+    The rows that it drops need no more parsing, unless `keep_rejects` asks for their columns.
     """
 
     keep_rejects: bool
@@ -49,9 +52,10 @@ class PositionFilter(NamedTuple):
 
 
 def parse(parts: Sequence[Part], position_filter: PositionFilter) -> tuple[Batch, int]:
-    """Pieces of inputs of one kind, in one go, since each column has a fixed cost.
+    """Load some pieces, which must be of inputs of one `kind`, and parse them as one batch.
 
-    Lines count from each input's first piece here. The number is how many the last input had.
+    Lines are numbered from each input's first piece here. Also returns how many lines of the last
+    input were read.
     """
     pieces, lines = [], Counter[int]()
     for one, work in parts:
@@ -62,7 +66,7 @@ def parse(parts: Sequence[Part], position_filter: PositionFilter) -> tuple[Batch
 
 
 def _only_posts(piece: Piece, source: Input) -> Piece:
-    """Rejects a stream's notices and likes, and reposts that have nothing of their own."""
+    """Reject a stream's notices and likes, and reposts that have no content of their own."""
     mapping, cells = source.mapping, Cells(piece, source)
     if not mapping.posts:
         return piece
@@ -72,7 +76,7 @@ def _only_posts(piece: Piece, source: Input) -> Piece:
 
 
 class _Parser:
-    """Of a piece whose lines are origins."""
+    """Parses one piece, whose line numbers have been replaced by origins (input and line)."""
 
     def __init__(self, inputs: dict[int, Input], piece: Piece) -> None:
         self.inputs, self.first = inputs, next(iter(inputs.values()))
@@ -108,7 +112,7 @@ class _Parser:
         return Cells(self.piece, self.first, numbers)
 
     def _parse_dropped(self, drop: Dropped, whole: bool) -> Dropped:
-        """Give a position_filter's drops every column, or else just the author that the map needs."""
+        """Give rows dropped by position every column if `whole`, or else what the map needs."""
         if _ROW not in drop.rows.schema.names or not (whole or drop.reason in MAPPED):
             return drop
         if whole:
@@ -123,9 +127,10 @@ class _Parser:
     def _parse_other_columns(
         self, rows: pa.RecordBatch
     ) -> tuple[pa.RecordBatch, Flags, dict[str, Flags]]:
-        """Add every other column to rows that have only their position and a position_filter's labels.
+        """Add the remaining columns to rows that so far have only a position and its labels.
 
-        Also gives the rows that are not valid text, and by name those that a user should hear of.
+        Also returns a mask of the rows that are not valid UTF-8, and masks of those to warn of, by
+        the warning's name.
         """
         cells, roles = self._cells_of(rows), self.mapping.roles
         columns = {
@@ -155,7 +160,11 @@ class _Parser:
         return in_order(filled | known), cells.broken, notes
 
     def _timestamps(self, cells: Cells) -> tuple[pa.Array, Flags]:
-        """One input may put the day first and the next the month, so then each is read apart."""
+        """Return each row's time in UTC, and a mask of the cells that could not be read.
+
+        One input may put the day first and the next the month, so ambiguous dates are read by
+        input.
+        """
 
         def read(some: Cells, order: times.Order) -> tuple[pa.Array, Flags]:
             zone = self.first.options.get("timezone")

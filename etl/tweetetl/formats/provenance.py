@@ -11,20 +11,22 @@ FORMAT_VERSION = 1
 
 
 def to_json(document: Mapping[str, Any], indent: int | None = None) -> bytes:
-    """Settings may hold NumPy's numbers, as from a loop over seeds."""
+    """Encode a manifest as JSON. It may hold NumPy's numbers, as from a loop over seeds."""
     return json.dumps(document, indent=indent, default=lambda number: number.item()).encode()
 
 
 def readable(provenance: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the cells for the report's map, which are too long for people to read."""
+    """Return a manifest without the grid for the report's map, which is too long to read."""
     return {key: value for key, value in provenance.items() if not key.startswith("outside_")}
 
 
 def pack(provenance: Mapping[str, Any]) -> dict[bytes, bytes]:
+    """Return a manifest as Arrow or Parquet metadata."""
     return {KEY: to_json(provenance)}
 
 
 def unpack(metadata: Mapping[bytes, bytes] | None, name: str) -> dict[str, Any] | None:
+    """Return the manifest in the metadata of the file `name`, or None if it has none."""
     if not metadata or KEY not in metadata:
         return None
     try:

@@ -1,4 +1,4 @@
-"""What a report says of a split. Nothing that leaves here names an author or quotes a tweet."""
+"""The counts, words and leak checks in a report. None names an author or quotes a tweet."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

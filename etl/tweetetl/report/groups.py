@@ -1,4 +1,4 @@
-"""Pool points into map cells that each show a group, and never one person."""
+"""Aggregate points into map cells that each hold several authors, so that none is singled out."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _MERGES = 2
 
 
 class Points(NamedTuple):
-    """`posts` were written at each point by its author, who is 0 if unknown."""
+    """Positions, each with a count of `posts` and the hash of their `author`, 0 if unknown."""
 
     lat: Floats
     lon: Floats
@@ -33,7 +33,11 @@ class Layer(NamedTuple):
 
 
 def points_of(cells: Cells, has_authors: bool) -> Points:
-    """A point for each team in a cell. Where authors are known, posts do not stand in for them."""
+    """Turn stored grid cells into points: one for each team of authors that posted in a cell.
+
+    A team stands for one author. If the data has no authors at all, each cell is one point with no
+    author.
+    """
     cell, team = np.nonzero(cells.teams[:, None] >> np.arange(TEAMS) & 1)
     if not has_authors and not len(cell):
         return Points(cells.lat, cells.lon, cells.posts, np.zeros(len(cells.lat), np.uint64))

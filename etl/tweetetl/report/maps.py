@@ -29,7 +29,10 @@ _OUTSIDE = LinearSegmentedColormap.from_list("outside", ["#FBE9C2", ORANGE])
 
 
 class View(NamedTuple):
-    """Longitudes may run past 180, so that data on both sides of it stays together."""
+    """The area that a map shows.
+
+    Longitudes may run past 180, so that data on both sides of that line stays together.
+    """
 
     south: float
     north: float
@@ -61,7 +64,10 @@ class View(NamedTuple):
     def grid(
         self, lat: Floats, lon: Floats, weights: Floats | None, size: float
     ) -> tuple[Floats, Floats, Floats]:
-        """Edges east, edges north, and the totals in cells that count `size` from -180."""
+        """Total the weights in cells `size` degrees wide, on a grid that starts at -180.
+
+        Returns the cells' edges in longitude, their edges in latitude, and the totals.
+        """
         north, east = (
             np.arange((a + 180) // size, (b + 180) / size + 1) * size - 180
             for a, b in (self[:2], self[2:])
@@ -99,7 +105,7 @@ def _base(view: View, spare_height: float) -> tuple[Figure, Axes]:
 def _name_places(
     axes: Axes, view: View, places: Mapping[str, tuple[float, float]], most: int
 ) -> None:
-    """In order, passing over any that would overprint an earlier one."""
+    """Label up to `most` places, in order, skipping any that would overprint an earlier one."""
     taken: list[tuple[float, float]] = []
     for name, (lat, lon) in places.items():
         lon = float(view.wrap(np.array(lon)))
@@ -133,7 +139,7 @@ def _name_places(
 def _shade(
     axes: Axes, view: View, cells: Sequence[Layer], colours: LinearSegmentedColormap
 ) -> None:
-    """By posts for each unit of area, with the finest cells on top."""
+    """Colour the cells by posts per unit of area, with the finest cells on top."""
     densities = [layer.posts / layer.degrees**2 for layer in cells]
     least = min(values.min() for values in densities)
     scale = LogNorm(least, max(10 * least, *(values.max() for values in densities)))
@@ -155,7 +161,7 @@ def density(
     region: Region | None,
     cities: Mapping[str, tuple[float, float]],
 ) -> tuple[Figure, float] | None:
-    """The map, and the share of the kept posts that are in its cells. None if there are none."""
+    """Draw where posts are. Return the map and the share of kept posts on it, or None if empty."""
     # A few strays, such as Hawaii, must not shrink everything else.
     lat, lon, usual = kept.lat, kept.lon, np.ones(len(kept.lat), bool)
     for axis in (lat, View.around(lat, lon, 0).wrap(lon)):
@@ -213,7 +219,7 @@ def confidence(
     radius_km: float,
     title: str,
 ) -> Figure:
-    """Cells at `lat` and `lon` have the probabilities `chances`."""
+    """Draw a predicted point and radius, over cells at `lat` and `lon` shaded by `chances`."""
     y, x = np.array(point)[:, None]
     ring_lat, ring_lon = travel(y, x, np.array([radius_km]), np.linspace(0, 2 * np.pi, 181))
     likely = np.argsort(-chances)

@@ -46,7 +46,7 @@ class Page:
         self._parts.append(f'<p class="note">{escape(text)}</p>')
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
-        """As an image, in which a browser runs and fetches nothing."""
+        """Add a figure as an image, in which a browser runs and fetches nothing."""
         self.figures[name] = figure
         source = "data:image/svg+xml;base64," + base64.b64encode(encode(figure, "svg")).decode()
         self._parts.append(

@@ -136,7 +136,11 @@ def build(
     region: Region | None,
     scores: Mapping[str, Any] | None,
 ) -> Page:
-    """`sample` is training rows with their texts, and `handles` must not be shown as words."""
+    """Return the report's page for a split's train and test tables.
+
+    `sample` is training rows with their texts. `handles` are authors' names, which must not be
+    shown as words.
+    """
     page, cities, rows = Page(), facts.cities_of(*sides), pa.concat_tables(sides)
     has_authors = bool(column(rows, AUTHOR_KEY).any())
     page.text("Tweets at a glance", "h1")

@@ -29,5 +29,5 @@ _PATTERN = "|".join([*_STEMS.split(), rf"^(?:{'|'.join(_DRAWN_OUT)})(?:e?s|z)*\d
 
 
 def are_slurs(words: pa.Array) -> Flags:
-    """Of cleaned words: lower-case ASCII letters and digits."""
+    """Return a mask of the words to hide. They must be cleaned: lower-case ASCII and digits."""
     return flags(pc.match_substring_regex(words, _PATTERN))

@@ -29,7 +29,7 @@ _SETTINGS: Any = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Matplotlib's settings are the whole process's, so threads take turns to draw."""
+    """Apply our Matplotlib settings inside a `with`. They are global, so threads take turns."""
     with _DRAWING, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
@@ -41,7 +41,7 @@ def new_figure(height: float) -> tuple[Figure, Axes]:
 
 
 def label(name: str, width: int = 22) -> str:
-    """Short enough for an axis, and without the characters that XML forbids."""
+    """Shorten a name to fit an axis, and remove the characters that XML forbids."""
     text = "".join(character if character.isprintable() else " " for character in name)
     return text if len(text) <= width else text[: width - 1] + "…"
 

@@ -42,6 +42,7 @@ _PARTS_PER_BUCKET = 32
 
 @contextmanager
 def _connect(scheduler: str) -> Iterator[Client]:
+    """Give a client of the scheduler at an address, or of a new cluster for "local"."""
     with ExitStack() as stack:
         cluster: Any = scheduler
         if scheduler == "local":
@@ -76,7 +77,10 @@ def _connect(scheduler: str) -> Iterator[Client]:
 
 
 def _check_versions(client: Client, scheduler: str) -> None:
-    """Another version would give other rows. The scheduler needs ours to unpickle tasks."""
+    """Raise unless the scheduler and every worker have this version of tweetetl.
+
+    Another version would give other rows, and the scheduler needs ours to unpickle tasks.
+    """
     # A function of the standard library's, which even a machine without tweetetl can run.
     ask = partial(pkgutil.resolve_name, "tweetetl:__version__")
     found = client.run(ask, on_error="return")
@@ -95,6 +99,7 @@ def _check_versions(client: Client, scheduler: str) -> None:
 
 
 def _gather(client: Client, label: str, futures: Sequence[Any]) -> list[Any]:
+    """Return the futures' results, with a progress bar. Raises as soon as one fails."""
     with progress(label, len(futures)) as show:
         for done, future in enumerate(as_completed(futures, loop=client.loop), 1):
             if future.status != "finished":
@@ -106,17 +111,18 @@ def _gather(client: Client, label: str, futures: Sequence[Any]) -> list[Any]:
 def _shuffle(
     scatter: Callable[..., Any], parts: Sequence[Any], buckets: int, *args: Any
 ) -> list[Any]:
-    """For each bucket, its piece of every part."""
+    """Divide each part among buckets with `scatter`. Return, by bucket, a piece of every part."""
     pieces = [delayed(scatter, nout=buckets)(part, *args, buckets) for part in parts]
     return [list(bucket) for bucket in zip(*pieces, strict=True)]
 
 
 def _opaque(value: Any) -> Any:
-    """Sent once, and not taken apart by Dask."""
+    """Wrap a value so that Dask sends it once, and does not search it for tasks."""
     return delayed(value, traverse=False, name=f"{type(value).__name__}-{uuid4().hex}")
 
 
 def _group_inputs(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
+    """Divide the inputs into runs of similar size, one for each reading task."""
     sizes = np.array([one.source.size for one in inputs])
     numbers = (np.cumsum(sizes) - sizes) // max(min(_PART_BYTES, sizes.sum() // (4 * threads)), 1)
     return [
@@ -126,7 +132,7 @@ def _group_inputs(inputs: Sequence[Input], threads: int) -> list[list[Input]]:
 
 
 def _graph(job: Job, threads: int) -> tuple[list[Any], int]:
-    """The parts after every step, and how many buckets a shuffle of them has."""
+    """Build the job's task graph. Return its final parts, and how many buckets a shuffle has."""
     position_filter, route = local.plan(job.steps, bool(job.rejects_path))
     waits = [at for at, step in enumerate(route.steps) if isinstance(step, Quota | Survey)]
     # The stages before the first step that needs every part, and those after each such step.
@@ -159,7 +165,10 @@ def _graph(job: Job, threads: int) -> tuple[list[Any], int]:
 
 
 def _process(job: Job, client: Client) -> list[Any]:
-    """Fills in the job's counts and rejects. The kept rows stay with the workers."""
+    """Run the job on the cluster, and fill in its counts and rejects.
+
+    Returns a future for each part. The kept rows stay with the workers.
+    """
     if any(one.source.name == STDIN or not one.source.path for one in job.inputs):
         raise TweetetlError("With --scheduler, the inputs must be files that the workers can open.")
     rejects = job.open_rejects()
@@ -199,6 +208,7 @@ def _write_dataset(
 
 
 def to_dataset(job: Job, output: str, scheduler: str) -> Manifest:
+    """Run the job on Dask, write its rows as a folder of Parquet files, and return the manifest."""
     if re.search(r"\.(csv|(geo)?jsonl?|geoparquet|arrow|gz|bz2|zst)$", output):
         raise TweetetlError(
             f"With --scheduler, the output is a folder of Parquet files, not {output}."
@@ -212,6 +222,7 @@ def to_dataset(job: Job, output: str, scheduler: str) -> Manifest:
 
 
 def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Manifest:
+    """Run a split on Dask, write a Parquet dataset for each side, and return the manifest."""
     output = output.rstrip("/")
     folders = {
         side: datasets.reserve(f"{output}/{side}.parquet", job.staging) for side in splitting.SIDES

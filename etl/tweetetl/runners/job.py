@@ -1,4 +1,4 @@
-"""One pass over some inputs: open them, apply the steps, account for every row."""
+"""`Job`: open some inputs, apply steps to their rows, and count what is kept and dropped."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,11 @@ from .rejects import rejects_of
 
 
 class Job(ExitStack):
-    """In a `with`: take its rows, then `finish`. Outputs reserved on `staging` appear on exit."""
+    """One pass over `data`. In a `with`, iterate over it for the kept rows, then call `finish`.
+
+    Files from `writer`, or reserved on `staging`, appear only if the block ends without an error.
+    Dropped rows are saved to `rejects`, if given. `more` names further columns to carry along.
+    """
 
     def __init__(
         self,
@@ -66,15 +70,17 @@ class Job(ExitStack):
         self.pool = self.enter_context(Pool())
 
     def writer(self, path: PathLike, to: str | None = None) -> Writer:
+        """Open an output file, in the format `to` or else the one that its extension names."""
         return self.enter_context(open_writer(path, self.staging, to))
 
     def open_rejects(self) -> Writer | None:
+        """Return the writer for dropped rows, opening it once. None if they are not wanted."""
         if self.rejects_path and not self._rejects:
             self._rejects = self.writer(self.rejects_path)
         return self._rejects
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        """The kept rows, with their working columns."""
+        """Run the job, and yield batches of kept rows, which still have their internal columns."""
         rejects, seen = self.open_rejects(), []
         sources = [one.source for one in self.inputs]
         size = sum(source.size for source in sources)
@@ -93,7 +99,7 @@ class Job(ExitStack):
         self.shared_points = find_shared_points(seen)
 
     def check(self) -> list[str]:
-        """What to warn of. Raises if the counts show that the result is not one."""
+        """Return warnings about the rows. Raises if none was kept, or too many were bad."""
         try:
             return self.ledger.check(self.inputs, self._allow_bad_rows)
         except TweetetlError as error:
@@ -104,7 +110,7 @@ class Job(ExitStack):
             raise TweetetlError(f"{error} The dropped rows are in {self.rejects_path}.") from None
 
     def finish(self, *more_warnings: str) -> Manifest:
-        """Check the counts, warn, and give the manifest."""
+        """Check the counts, issue every warning, and return the manifest of counts and settings."""
         notes = self.check() + list(more_warnings)
         doubts = {w: one for one in self.inputs[::-1] for w in one.mapping.choices.warnings}
         notes += [f"{one.source.name}: {warning}" for warning, one in doubts.items()]

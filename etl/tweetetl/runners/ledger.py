@@ -1,4 +1,8 @@
-"""Account for every row, and turn the counts into a manifest, warnings or an error."""
+"""Count the rows that a job reads, keeps and drops, and report them.
+
+The counts become warnings, an error, or the manifest: the dictionary of counts and settings that is
+stored with every output.
+"""
 
 import sys
 from collections import Counter
@@ -44,7 +48,7 @@ _NEXT_TO_TRY = {
 
 
 def _too_many(bad: int, read: int) -> bool:
-    """A few bad rows are accidents. More than that is a file which is being misread."""
+    """Whether so many of the rows read are bad that the file is probably being misread."""
     return 2 * bad > read or (bad >= _FEW_BAD_ROWS and bad >= _MOST_BAD_SHARE * read)
 
 
@@ -64,18 +68,23 @@ def _manifest_entry(one: Input, rows: int) -> dict[str, Any]:
 
 
 def _dataset_number(one: Input) -> int:
-    """The same for all the parts of one dataset."""
+    """Return a number that is the same for all the files of one Parquet dataset."""
     return one.number - int((one.table.provenance or {}).get("part", 0))
 
 
 def _move_to_earlier(settings: dict[str, Any], name: str) -> None:
-    """Keep a stage's settings for the rows that it dropped, though its columns are gone."""
+    """Rename a stage's entry in `settings` to "earlier NAME (n)", if it has one.
+
+    The stage's columns are gone or about to be replaced, but its settings still explain the rows
+    that it dropped.
+    """
     if name in settings:
         number = sum(key.startswith("earlier") for key in settings) + 1
         settings[f"earlier {name} ({number})"] = settings.pop(name)
 
 
 def _earlier_settings(one: Input) -> dict[str, Any]:
+    """Return the settings, by stage, that earlier commands stored in an input."""
     settings = dict((one.table.provenance or {}).get("settings", {}))
     for stage, column in (("geocode", "city"), ("clean", "clean_text")):
         if one.mapping.column(column) != column:
@@ -85,7 +94,12 @@ def _earlier_settings(one: Input) -> dict[str, Any]:
 
 @dataclass
 class Ledger:
-    """`first_bad` is the origin and reason of the earliest bad row of each input."""
+    """The running counts of one job.
+
+    `dropped` is by reason, and `tallies` by (what was counted, input number). `outside` is a map of
+    the rows dropped for their position. `first_bad` holds the origin and reason of each input's
+    earliest bad row.
+    """
 
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
@@ -94,6 +108,7 @@ class Ledger:
     first_bad: dict[int, tuple[int, str]] = field(default_factory=dict)
 
     def count_drops(self, batch: Batch) -> None:
+        """Add a batch's dropped rows and tallies. The caller adds its kept rows."""
         self.tallies.update(batch.tallies)
         for drop in batch.dropped:
             self.dropped[drop.reason] += int(np.count_nonzero(drop.mask))
@@ -112,6 +127,7 @@ class Ledger:
         self.first_bad[source] = min(bad, self.first_bad.get(source, bad))
 
     def add(self, other: "Ledger") -> None:
+        """Add the counts of another part of the same job."""
         self.kept += other.kept
         self.outside.merge(other.outside)
         self.dropped.update(other.dropped)
@@ -131,6 +147,7 @@ class Ledger:
         return f"line {line} ({reason}). {_NEXT_TO_TRY[reason]}"
 
     def refuse_bad(self, inputs: Sequence[Input]) -> None:
+        """For --strict: raise if any row so far was bad."""
         if self.first_bad:
             one = inputs[min(self.first_bad)]
             raise TweetetlError(
@@ -138,7 +155,7 @@ class Ledger:
             )
 
     def check(self, inputs: Sequence[Input], allow_bad_rows: bool) -> list[str]:
-        """Raise if the counts show that the result is not one. Otherwise, what to warn of."""
+        """Return warnings. Raises for swapped coordinates, many bad rows, or no row kept."""
         warnings, many_in_all = [], _too_many(self.total("bad"), self.total("read"))
         for one in inputs:
             name = one.source.name
@@ -191,7 +208,11 @@ class Ledger:
     def manifest(
         self, inputs: Sequence[Input], steps: Sequence[Step], warnings: list[str]
     ) -> Manifest:
-        """With the counts of earlier commands, where an input is just what one of them wrote."""
+        """Return the manifest: counts, warnings, settings, inputs and versions.
+
+        Where an input is the unchanged output of an earlier command, that command's counts are
+        included.
+        """
         dropped: Counter[str] = Counter()
         histories = []
         files, inherited, outside = [], [], Density()

@@ -1,4 +1,8 @@
-"""Run steps over the inputs on this machine, in order, with a bounded amount in flight."""
+"""Apply steps to the inputs' rows on this machine's cores, and yield the batches in order.
+
+A worker parses a batch and applies stages to it, until it meets a `Quota` or a `Survey`. Those need
+to see other batches too, so the main thread applies them, and then sends the batch on.
+"""
 
 import pickle
 import sys
@@ -31,7 +35,11 @@ _WAITING_BYTES = 24 << 20  # More than this waits for a survey on disk.
 
 
 class Paused(NamedTuple):
-    """A batch at step number `step`, with that quota's keys or that survey's evidence."""
+    """A batch that has had the steps before number `step`.
+
+    `summary` is what that step needs: a quota's keys, or a survey's evidence. It is None once the
+    batch has had every step.
+    """
 
     batch: Batch
     step: int
@@ -45,7 +53,7 @@ class Route(NamedTuple):
     keep_rejects: bool
 
     def advance(self, batch: Batch, start: int = 0) -> Paused:
-        """Take steps until one needs to know of other batches, or there are no more."""
+        """Apply steps from number `start`, until one needs other batches or there are no more."""
         for number, step in enumerate(self.steps[start:], start):
             if isinstance(step, Quota | Survey):
                 summary = (step.keys if isinstance(step, Quota) else step.evidence)(batch.rows)
@@ -57,14 +65,21 @@ class Route(NamedTuple):
 
 
 def plan(steps: Sequence[Step], keep_rejects: bool) -> tuple[PositionFilter, Route]:
-    """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
+    """Divide the steps into one that is applied during parsing, if any, and the rest.
+
+    Geocoding drops most of an export. Where it comes first, the other columns of those rows need
+    never be parsed.
+    """
     if steps and isinstance(steps[0], Geocode):
         return PositionFilter(keep_rejects, steps[0]), Route(steps[1:], keep_rejects)
     return PositionFilter(keep_rejects), Route(steps, keep_rejects)
 
 
 def _can_fork() -> bool:
-    """Other threads do not survive a fork, and PyTorch would wait for its own for ever."""
+    """Whether forking is allowed and safe.
+
+    Other threads do not survive a fork, and PyTorch would wait for its own for ever.
+    """
     alone = threading.active_count() == 1 and "torch" not in sys.modules
     return runners.may_fork and sys.platform == "linux" and alone
 
@@ -85,7 +100,10 @@ def _fork_workers(
 
 
 def _parts_per_task(inputs: Sequence[Input]) -> Iterator[list[Part]]:
-    """One piece of a large input, or several whole small ones: a batch has a fixed cost."""
+    """Yield the work for each task: one piece of a large input, or several whole small inputs.
+
+    Small inputs are grouped because each batch has a fixed cost.
+    """
     held: list[Part] = []
     size = 0
     for one in inputs:
@@ -107,6 +125,10 @@ def _parts_per_task(inputs: Sequence[Input]) -> Iterator[list[Part]]:
 def _parse_and_advance(
     parts: Sequence[Part], position_filter: PositionFilter, route: Route
 ) -> tuple[Paused, int, int]:
+    """Parse some pieces into a batch, and apply its first steps.
+
+    Also returns the number of the last input among them, and how many of its lines they held.
+    """
     parsed = [
         parse(list(alike), position_filter)
         for _, alike in groupby(parts, lambda part: part[0].kind)
@@ -122,7 +144,10 @@ def read(
     executor: Executor,
     on_batch: Callable[[], None] = lambda: None,
 ) -> Iterator[Paused]:
-    """A task cannot know how many lines came before it, so they are added here."""
+    """Parse the inputs on `executor`, and yield each batch, in order, at its first pause.
+
+    A task cannot know how many lines came before its own, so line numbers are corrected here.
+    """
     lines: Counter[int] = Counter()
     tasks = (
         partial(_parse_and_advance, parts, position_filter, route)
@@ -139,6 +164,7 @@ def _drop_and_advance(route: Route, paused: Paused, reason: str, over: Flags) ->
 
 
 def _quota_tasks(done: Iterable[Paused], quota: Quota, route: Route) -> Iterator[Callable[[], Any]]:
+    """Count each batch against the quota. Yield a task that drops its excess rows and goes on."""
     seen = QuotaCounter(quota)
     for paused in done:
         over = seen.over(paused.summary, sources_of(paused.batch.rows[ORIGIN].to_numpy()))
@@ -148,7 +174,11 @@ def _quota_tasks(done: Iterable[Paused], quota: Quota, route: Route) -> Iterator
 def _apply_survey(
     done: Iterable[Paused], survey: Survey, step: int, route: Route, pool: Pool
 ) -> Iterator[Paused]:
-    """Batches flow on until one must wait for the survey. Then all do, to stay in order."""
+    """Yield the batches after the survey at number `step`, and any stages that follow it.
+
+    Batches pass straight through until one needs the verdict. From then on all wait, to stay in
+    order.
+    """
     done = iter(done)
     for first in done:
         if first.step == step:
@@ -175,6 +205,7 @@ def _apply_survey(
 
 
 def run_serially(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    """An `Executor` that calls each task on this thread."""
     return (work() for work in tasks)
 
 
@@ -186,7 +217,10 @@ def process(
     cleanup: ExitStack,
     on_batch: Callable[[], None],
 ) -> Iterator[Batch]:
-    """Every batch after its last step, in order. `on_batch` is called as each is read."""
+    """Yield every batch after its last step, in input order.
+
+    `on_batch` is called as each is read. Any worker processes end with `cleanup` at the latest.
+    """
     position_filter, route = plan(steps, keep_rejects)
     if workers := _fork_workers(inputs, [position_filter, route], pool.size):
         cleanup.enter_context(workers)

@@ -13,7 +13,10 @@ REJECT_SCHEMA = pa.schema(
 
 
 def rejects_of(dropped: Iterable[Dropped], sources: pa.Array) -> pa.RecordBatch:
-    """The dropped rows, in input order. `raw` is the line itself, where it could not be parsed."""
+    """Return dropped rows as one table, in input order, with each one's reason, source and line.
+
+    `sources` names the inputs, by number. `raw` is the line itself, where it could not be parsed.
+    """
     parts, origins = [pa.RecordBatch.from_pylist([], REJECT_SCHEMA)], [np.arange(0)]
     for drop in dropped:
         rows = drop.rows.filter(drop.mask)

@@ -1,4 +1,8 @@
-"""The second pass of a split: send each row to its side, and describe the result."""
+"""Run a job that ends in a train/test split, and return or write the two sides.
+
+The first pass holds the kept rows and counts their groups, from which the test groups are chosen.
+The second pass sends each row to its side.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -21,12 +25,13 @@ MANIFEST = "manifest.json"
 
 
 def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
-    """The rows of each side, which still have their origins."""
+    """Divide a batch into {"train": rows, "test": rows}. The rows keep their origin column."""
     is_test, rows = plan.is_test(rows), public(rows, with_origins=True)
     return {"train": select(rows, ~is_test), "test": select(rows, is_test)}
 
 
 def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
+    """Finish the job, warn of a lopsided or leaky split, and return the split's manifest."""
     kept, notes = job.ledger.kept, []
     share = plan.test_rows / max(kept, 1)
     if abs(share - split.test_size) > 0.02 + 1 / max(kept, 1) or not plan.test_rows:
@@ -50,10 +55,15 @@ def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
 
 
 def side_provenance(manifest: Manifest, side: str) -> Manifest:
+    """Return the metadata to store in one side's file: the manifest and the side's name."""
     return manifest | {"side": side}
 
 
 def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Plan, Manifest]:
+    """Run the job. Return its kept rows, the choice of test groups, and the manifest.
+
+    Rows that do not fit in memory go to the file `scratch`, if one is given.
+    """
     spool, censuses = Spool(scratch), []
     job.callback(spool.close)
     for rows in job:
@@ -66,6 +76,7 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
 
 
 def split_in_memory(job: Job, split: Split) -> tuple[dict[str, pa.Table], Manifest]:
+    """Run the job, and return a table for each side, and the manifest."""
     spool, plan, manifest = first_pass(job, split, None)
     parts = [sides_of(rows, plan) for rows in spool]
     return {side: pa.Table.from_batches(part[side] for part in parts) for side in SIDES}, manifest
@@ -74,7 +85,10 @@ def split_in_memory(job: Job, split: Split) -> tuple[dict[str, pa.Table], Manife
 def split_to_folder(
     job: Job, split: Split, output: str
 ) -> tuple[dict[str, list[pa.Array]], Manifest]:
-    """Gives the origins of the rows that were written to each side, and the manifest."""
+    """Run the job, and write train.parquet, test.parquet and the manifest under `output`.
+
+    Returns the origins of the rows that were written to each side, and the manifest.
+    """
     origins: dict[str, list[pa.Array]] = {side: [] for side in SIDES}
     writers = {side: job.writer(f"{output}/{side}.parquet") for side in SIDES}
     job.open_rejects()

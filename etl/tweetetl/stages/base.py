@@ -1,4 +1,4 @@
-"""The three kinds of step that a runner applies."""
+"""The three kinds of step that filter or label rows: `Stage`, `Quota` and `Survey`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,10 @@ from ..records import Batch
 
 
 class Stage(Protocol):
-    """Decides on each row by that row alone, so batches can go to any thread or machine."""
+    """A step that takes a batch and returns it with rows dropped or columns added.
+
+    It decides on each row by that row alone, so batches can go to any thread or machine.
+    """
 
     @property
     def name(self) -> str: ...
@@ -42,19 +45,24 @@ class Quota:
 
 
 class Survey(ABC):
-    """Decides on rows by what all of them show together, so they wait until the last is read."""
+    """A step that needs a summary of all the rows before it can decide on any.
+
+    The runner calls `evidence` on each batch and holds the batch back. After the last, it calls
+    `verdict` once, and applies the result to each batch that it held.
+    """
 
     @abstractmethod
     def evidence(self, rows: pa.RecordBatch) -> Any:
-        """A summary of some rows. None lets them pass without waiting, and without a verdict."""
+        """Return a summary of some rows, or None if they can pass without a verdict."""
 
     @abstractmethod
     def verdict(self, evidence: Sequence[Any]) -> Callable[[Batch], Batch]:
-        """From every summary, the function to apply to each batch that waited."""
+        """From every summary, return the function to apply to each batch that was held."""
 
 
 Step = Stage | Quota | Survey
 
 
 def stages_in(steps: Iterable[Step]) -> list[Stage]:
+    """Return the steps that are stages, leaving out quotas and surveys."""
     return [step for step in steps if not isinstance(step, Quota | Survey)]

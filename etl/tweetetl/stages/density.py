@@ -1,4 +1,7 @@
-"""Counts of points on a coarse grid, small enough to travel with the rows and hold no position."""
+"""Count posts on a coarse latitude and longitude grid, for the report's map.
+
+The counts are small enough to store in a file's metadata, and hold no exact position.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -14,7 +17,11 @@ TEAMS = 31  # With one more for "no author", a point's cell and team fit in 32 b
 
 
 class Cells(NamedTuple):
-    """Centres, posts, and a bit for each team that wrote any. `degrees` is the cells' width."""
+    """For each grid cell that has posts: its centre, their count, and its authors' teams.
+
+    `teams` has a bit set for each team that posted there: see `Density`. `degrees` is the cells'
+    width.
+    """
 
     lat: Floats
     lon: Floats
@@ -24,10 +31,11 @@ class Cells(NamedTuple):
 
 
 class Density:
-    """Cells are `_FINEST_DEGREES * 2**level` wide. The order of additions changes nothing.
+    """A grid of post counts, whose cells double in width whenever there are too many.
 
-    Authors are dealt into a few teams by their hash. A cell with five teams has at least five
-    authors, which is all that a map must know, and a team names nobody.
+    Each author is put in one of TEAMS teams by hash. A cell with five teams has at least five
+    authors, which is all that a map must know, and a team names nobody. The order of additions
+    changes nothing.
     """
 
     def __init__(self) -> None:
@@ -38,7 +46,7 @@ class Density:
         self._waiting: list[Ints] = []
 
     def add(self, lat: Floats, lon: Floats, authors: Keys) -> None:
-        """An author of 0 is unknown."""
+        """Count one post at each point. `authors` are hashes, with 0 for an unknown author."""
         north, east = (((axis + 180) / _FINEST_DEGREES).astype(np.int32) for axis in (lat, lon))
         team = np.where(authors == 0, TEAMS, authors.astype(np.uint32) % TEAMS).astype(np.int32)
         self._waiting.append((north * _WIDTH + east) * (TEAMS + 1) + team)
@@ -78,7 +86,7 @@ class Density:
         return Cells(north, east, self._posts, self._teams, size)
 
     def stored(self) -> dict[str, str]:
-        """What a file's metadata holds."""
+        """Return the grid as strings for a file's metadata, which `load` reads back."""
         self._count_waiting()
         numbers = [self._level, *np.diff(self._cells, prepend=0).tolist(), *self._posts.tolist()]
         return {
@@ -88,7 +96,7 @@ class Density:
 
     @classmethod
     def load(cls, metadata: Mapping[str, Any]) -> "Density":
-        """Where the metadata has no teams, no cell is known to have any."""
+        """Read a grid that `stored` wrote. If the metadata has no teams, every cell has none."""
         density = cls()
         numbers = np.array(metadata.get("outside_cells", "0").split(), np.int64)
         gaps, density._posts = numbers[1:].reshape(2, -1)

@@ -46,7 +46,7 @@ def _everyday_share(lines: pa.Array) -> Floats:
 
 
 def guess(texts: pa.Array) -> pa.StructArray:
-    """For each text: its likeliest `languages` and their `chances`; null if it is too short.
+    """Return each text's likeliest `languages` and their `chances`, or null if it is too short.
 
     The lists have a fixed length, and end in chances of 0 where there are fewer guesses.
     """

@@ -32,10 +32,10 @@ def _code(tag: str) -> str:
 
 @dataclass(frozen=True)
 class Languages(Survey):
-    """`wanted` is empty for any language.
+    """Keeps the rows in the `wanted` languages. An empty set means any language.
 
-    Call it on a batch to drop rows by their tags. Untagged rows get guesses then, which the survey
-    weighs by the mix of languages among all such rows.
+    Call it on a batch to drop rows by their tags, and to guess at the untagged ones. Then, as a
+    `Survey`, it settles those guesses by how common each language is among all untagged rows.
     """
 
     wanted: frozenset[str]
@@ -71,7 +71,7 @@ class Languages(Survey):
         return batch.assign(**{_GUESSES: guesses.take(spread)})
 
     def evidence(self, rows: pa.RecordBatch) -> Counter[str] | None:
-        """How many texts are surely in each language."""
+        """Count the texts that were surely guessed, by language. None if every row had a tag."""
         if _GUESSES not in rows.schema.names:
             return None
         codes, language, chance = _unpacked(rows[_GUESSES])
@@ -82,7 +82,10 @@ class Languages(Survey):
         return partial(self._choose_languages, sum(evidence, Counter[str]()))
 
     def _choose_languages(self, mix: Counter[str], batch: Batch) -> Batch:
-        """A text too short to guess at is not evidence of another language, so it stays."""
+        """Tag each guessed row with its likeliest language given `mix`, and drop unwanted ones.
+
+        A text too short to guess at is not evidence of another language, so it stays.
+        """
         codes, language, chance = _unpacked(batch.rows[_GUESSES])
         weights = np.array(
             [mix[code] + _SPARE_SHARE * mix.total() + _SPARE_TEXTS for code in codes]
@@ -95,7 +98,10 @@ class Languages(Survey):
 
 
 def _unpacked(guesses: pa.Array) -> tuple[list[str], Ints, Floats]:
-    """Codes, then tables of texts by guesses: each guess's place in the codes, and its chance."""
+    """Return the language codes, and two arrays with a row per text and a column per guess.
+
+    The first holds each guess's index in the codes, and the second its probability.
+    """
     languages, chances = guesses.drop_null().flatten()
     coded, shape = languages.flatten().dictionary_encode(), (-1, chances.type.list_size)
     return (

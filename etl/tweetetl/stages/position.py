@@ -1,4 +1,4 @@
-"""Why a row's position may be of no use, for every stage that needs one."""
+"""Check rows' coordinates: missing, out of range, zero, only a place's, or swapped."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from ..records import ORIGIN, UNREADABLE, Batch, sources_of
 
 
 def points(rows: pa.RecordBatch) -> tuple[Floats, Floats]:
+    """Return the rows' latitudes and longitudes, with NaN where they are missing."""
     return floats(rows["lat"]), floats(rows["lon"])
 
 
@@ -20,7 +21,7 @@ def on_earth(lat: Floats, lon: Floats) -> Flags:
 
 
 def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
-    """Masks by drop reason."""
+    """Return, for each reason to drop a row for its coordinates, a mask of the rows it fits."""
     lat, lon = points(rows)
     missing = np.isnan(lat) | np.isnan(lon)
     asked = np.flatnonzero(missing | points_only)
@@ -37,9 +38,10 @@ def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
 
 
 def tally_swaps(batch: Batch, fits: Flags, test: Callable[[Floats, Floats], Flags]) -> Batch:
-    """Count the points that fit, and those that would if latitude and longitude changed places.
+    """Count the points that pass `test`, and those that would with their axes swapped.
 
-    Swapped points are often legal, so only this comparison over a whole file can reveal them.
+    `fits` marks those that pass as they are. Swapped points are often legal, so only this
+    comparison over a whole file can reveal them.
     """
     lat, lon = points(batch.rows)
     swapped, rest = np.zeros(len(fits), bool), np.flatnonzero(~fits)

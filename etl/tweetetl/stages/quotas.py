@@ -1,4 +1,8 @@
-"""What makes two rows the same tweet, text, author or template, and how many of each to keep."""
+"""Drop duplicates, and cap the rows of each author or template.
+
+A `*_keys` function gives each row a 64-bit hash, equal for rows that count as the same, or 0 if the
+row has nothing to compare. `QuotaCounter` finds the rows past the limit for their key.
+"""
 
 from itertools import pairwise
 
@@ -28,7 +32,7 @@ _SLOT_BITS = 22
 
 
 def tweet_keys(rows: pa.RecordBatch) -> Keys:
-    """Id and text together, because files reuse row numbers as ids and spreadsheets round them."""
+    """Hash each row's id and text. Ids alone will not do: files reuse or round them."""
     ids = hash_strings(rows["id"])
     if not ids.any():
         return ids
@@ -37,21 +41,22 @@ def tweet_keys(rows: pa.RecordBatch) -> Keys:
 
 
 def text_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
+    """Return the hash of each row's cleaned text, which an earlier stage stored."""
     keys: Keys = whole(rows[TEXT_KEY]).to_numpy()
     return keys
 
 
 def author_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
-    """Handles are the same in any letter case, with or without their @."""
+    """Hash each row's author, ignoring letter case and a leading @."""
     users = whole(pc.ascii_lower(rows["user"]))
     signed = (bytes_of(users)[0] == ord("@")).any()
     return hash_strings(pc.ascii_ltrim(users, "@") if signed else users)
 
 
 def template_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
-    """A key for a text's plain lower-case words; 0 if they are too few to tell.
+    """Hash each text's plain lower-case words; 0 if they are too few to tell.
 
-    A bot fills its slots with names, numbers, tags and links, and these words are what is left.
+    A bot fills its template with names, numbers, tags and links, and these words are what is left.
     """
     tokens = pc.ascii_split_whitespace(prose(whole(rows["text"])))
     words = pc.ascii_trim(tokens.values, ".,:;!?\"'()")
@@ -67,6 +72,7 @@ SAME_TEXT = Quota("duplicate_text", text_keys)
 
 
 def caps(max_per_user: int | None, max_per_template: int | None) -> list[Quota]:
+    """Return the quotas for --max-per-user and --max-per-template, where they are given."""
     wanted = [
         ("templated", template_keys, max_per_template),
         ("user_cap", author_keys, max_per_user),
@@ -77,7 +83,10 @@ def caps(max_per_user: int | None, max_per_template: int | None) -> list[Quota]:
 
 
 class QuotaCounter:
-    """The keys that a quota has let through so far, in a few sorted runs: 8 bytes a row."""
+    """Applies a quota to successive batches, by remembering the keys that it has let through.
+
+    They are held in a few sorted arrays, at 8 bytes a row.
+    """
 
     def __init__(self, quota: Quota) -> None:
         self._quota = quota
@@ -86,7 +95,7 @@ class QuotaCounter:
         self._input, self._from_input = -1, [np.empty(0, np.uint64)]
 
     def over(self, keys: Keys, inputs: Ints) -> Flags:
-        """Which of the next rows are past the limit. `inputs` numbers the input of each."""
+        """Return a mask of the next rows that are past the limit, given their keys and inputs."""
         if not self._quota.across_inputs:
             over = self._times_seen(keys) + _repeats(keys) >= self._quota.limit
             self._add(keys[~over])

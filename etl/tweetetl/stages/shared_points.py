@@ -1,4 +1,7 @@
-"""Find exact points that many authors share: a place's centre, not where anyone stood."""
+"""Find exact coordinates that many authors share, and drop the rows that have them.
+
+Such a point is the centre of a tagged place, not where anyone stood.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ _HALF = np.uint64(32)
 
 
 def points_and_authors(rows: pa.RecordBatch) -> Keys:
-    """A row of points, each packed in one integer, above a row of their authors."""
+    """Return a 2 x n array of packed points and author hashes, for the rows that have both."""
     lat, lon = points(rows)
     authors = author_keys(rows)
     known = (authors != 0) & on_earth(lat, lon)
@@ -29,6 +32,7 @@ def points_and_authors(rows: pa.RecordBatch) -> Keys:
 
 
 def _packed(lat: Floats, lon: Floats) -> Keys:
+    """Pack each latitude and longitude into one 64-bit integer."""
     north, east = (
         np.rint((axis + 180) * _UNITS_PER_DEGREE).astype(np.uint64) for axis in (lat, lon)
     )
@@ -37,7 +41,10 @@ def _packed(lat: Floats, lon: Floats) -> Keys:
 
 
 def find_shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
-    """The crowded points, most authors first."""
+    """From `points_and_authors` of each batch, list the points with at least MANY_AUTHORS.
+
+    Each is a dictionary of `lat`, `lon`, `authors` and `rows`. The one with most authors is first.
+    """
     if not parts:
         return []
     places = np.concatenate([part[0] for part in parts])
@@ -68,7 +75,7 @@ def most_authors_first(shared: Iterable[dict[str, Any]]) -> list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class SharedPoints(Survey):
-    """Drops the rows at crowded points. With `keep_all`, they only lose their city."""
+    """The step that drops rows at shared points. With `keep_all`, they only lose their city."""
 
     keep_all: bool = False
 

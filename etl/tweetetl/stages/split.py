@@ -38,7 +38,11 @@ _BUCKET_BITS = 18
 
 
 class Census(NamedTuple):
-    """Rows per group in some batches. `links` pairs groups and texts, if texts may repeat."""
+    """The distinct `groups` in some rows, and in `sizes` how many rows each has.
+
+    If duplicate texts are kept, `links` pairs each row's group with its text's hash, so that groups
+    which share a text can be put on one side.
+    """
 
     groups: Keys
     sizes: Ints
@@ -49,7 +53,10 @@ class Census(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`fingerprint` tells the files of this split from those of another."""
+    """The groups that were chosen for the test set, and how many rows they hold.
+
+    `fingerprint` tells the files of this split from those of another.
+    """
 
     test_groups: Keys
     test_rows: int
@@ -63,6 +70,7 @@ class Plan:
         return buckets
 
     def is_test(self, rows: pa.RecordBatch) -> Flags:
+        """Return a mask of the rows that belong to the test set."""
         groups = rows[GROUP].to_numpy()
         if groups.max(initial=0) < 1 << _BUCKET_BITS:  # A table is quicker than a search.
             return self._test_buckets.take(groups.view(np.int64))
@@ -114,6 +122,7 @@ class Split:
         return keys if self._links_by_text else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:
+        """Count the rows in each group, for a batch that this stage has been applied to."""
         groups = rows[GROUP].to_numpy()
         links = (
             np.stack([groups, text_keys(rows)], 1)
@@ -125,6 +134,7 @@ class Split:
         return Census(found, sizes, links[links[:, 1] != 0], checksum, rows["user"].null_count)
 
     def plan(self, censuses: Sequence[Census]) -> Plan:
+        """Choose the test groups, given the census of every batch."""
         *arrays, checksums, anonymous = zip(*censuses, strict=True)
         every, counts, links = map(np.concatenate, arrays)
         groups = distinct(every)
@@ -138,7 +148,10 @@ class Split:
 
 
 def _with_text_keys(batch: Batch) -> Batch:
-    """Repeats are judged with their stop words, which a stored `clean_text` may have lost."""
+    """Add `clean_text`, if it is missing, and the hash by which duplicate texts are found.
+
+    The hash includes stop words, which a stored `clean_text` may have lost.
+    """
     rows = batch.rows
     cleaned = all_words = clean_texts(rows["text"]).all_words
     if "clean_text" in rows.schema.names:
@@ -151,7 +164,10 @@ def _with_text_keys(batch: Batch) -> Batch:
 
 
 def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
-    """What must stay on one side: the author, or else the template, or else the text."""
+    """Return a key for each row, equal for rows that must stay on one side of a split.
+
+    It is the hash of the author, or else of the template, or else of the text.
+    """
     keys = author_keys(rows)
     for fallback in (template_keys, text_keys, lambda rows: hash_strings(whole(rows["text"]))):
         if not keys.all():
@@ -160,13 +176,16 @@ def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
 
 
 def held_for_test(groups: Keys, test_size: float) -> Flags:
-    """The same choice for rows that are all in memory, given their shuffled groups."""
+    """Return a mask of about `test_size` of the rows, with each group wholly in or out.
+
+    `groups` has a key for each row. Groups are taken in order of key, so the keys must be random.
+    """
     _, which, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     return _choose_test_units(sizes, test_size * len(groups), in_order=False)[which]
 
 
 def _components(groups: Keys, links: Keys) -> Ints:
-    """Groups that share a text, directly or through others, are one unit."""
+    """Return a unit number for each group. Groups joined by shared texts have the same one."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -178,7 +197,11 @@ def _components(groups: Keys, links: Keys) -> Ints:
 
 
 def _choose_test_units(sizes: Ints, target: float, in_order: bool) -> Flags:
-    """Take units in turn while they fit the target, leaving at least one on each side."""
+    """Given each unit's rows, return a mask of units that together hold about `target` rows.
+
+    Units are taken in turn while they fit, leaving at least one on each side. With `in_order`, none
+    is skipped.
+    """
     if in_order:
         chosen: Flags = np.cumsum(sizes) - sizes / 2 <= target
     else:

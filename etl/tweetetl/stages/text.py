@@ -72,7 +72,7 @@ _DOMAIN_HANDLE = (
 
 
 class Cleaned(NamedTuple):
-    """`text` is `all_words` less the stop words."""
+    """A column of texts after cleaning. `text` is `all_words` without the stop words."""
 
     text: pa.Array
     all_words: pa.Array
@@ -81,7 +81,7 @@ class Cleaned(NamedTuple):
 
 
 class _Tags(NamedTuple):
-    """Spans of names. The byte before each is its # or @."""
+    """The byte spans of hashtags or mentions. The byte before each is its # or @."""
 
     starts: Ints
     stops: Ints
@@ -106,11 +106,15 @@ def prose(texts: pa.Array, keep_mentions: bool = False) -> pa.Array:
 
 
 def _row_separators(data: Bytes) -> Ints:
+    """Return the positions of the ROW bytes: one before each text, and one after the last."""
     return bitmaps.positions(*bitmaps.find(data, ROW))
 
 
 def _without_links(texts: pa.Array) -> Bytes:
-    """Also decodes entities. Afterwards every non-ASCII character is part of a word."""
+    """Join the texts with ROW, decode HTML entities, and blank out links, emoji and symbols.
+
+    Afterwards every non-ASCII character is part of a word.
+    """
     edge = pa.scalar(bytes([ROW]))
     ended = pc.binary_join_element_wise(texts.fill_null("").view(pa.binary()), b"", edge)
     data = np.concatenate([np.full(1, ROW, np.uint8), bytes_of(ended)[0]])
@@ -128,7 +132,7 @@ def _without_spaced_links(data: Bytes) -> Bytes:
 
 
 def _link_hints(data: Bytes) -> Bitmap:
-    """Every link has ":/", "w." before a word, or a dot before two letters."""
+    """Mark where a link may be: each has ":/", "w." or a dot before two letters."""
     dot, colon, slash = bitmaps.find(data, *b".:/")
     letter, w = (
         bitmaps.from_mask(_is_letter(data) | _is_non_ascii(data)),
@@ -139,6 +143,7 @@ def _link_hints(data: Bytes) -> Bitmap:
 
 
 def _blank_links_in_tokens(tokens: pa.Array) -> pa.Array:
+    """Return the tokens with a space for each link, or null where one is just a t.co link."""
     # Nearly every link is a bare t.co one, and the pattern is slow to say so.
     data, bounds = bytes_of(tokens)
     signs = np.diff(
@@ -155,19 +160,19 @@ def _blank_links_in_tokens(tokens: pa.Array) -> pa.Array:
 
 
 def _one_word_handles(token: bytes) -> bytes:
-    """@a-1.example.org as @a_1_example_org, which is then a mention like any other."""
+    """Rewrite @a-1.example.org as @a_1_example_org, which is then a mention like any other."""
     if AT not in token:
         return token
     return re.sub(_DOMAIN_HANDLE, lambda found: b"@" + re.sub(rb"\W", b"_", found[1]), token)
 
 
 def _gaps(data: Bytes) -> RankIndex:
-    """Spaces, control characters and ROW, which is 0 once it has 1 added."""
+    """Index the bytes that separate tokens: spaces, control characters and ROW (0 after + 1)."""
     return RankIndex(bitmaps.from_mask(data + 1 <= SPACE + 1))
 
 
 def _blank_links(data: Bytes) -> Bytes:
-    """Looks only at those runs of bytes between spaces that hold a hint of a link."""
+    """Remove links. The slow pattern sees only the tokens that have a hint of one."""
     gaps = _gaps(data)
     tokens = gaps.before(bitmaps.positions(_link_hints(data)))
     starts = gaps.nth(tokens[np.diff(tokens, prepend=-1) > 0] - 1) + 1
@@ -198,7 +203,7 @@ def _entity(found: re.Match[bytes]) -> bytes:
 
 
 def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: int) -> Bytes:
-    """Those beyond ASCII, and any others that are named."""
+    """Replace each non-ASCII character, and each byte in `also`, with what `change` returns."""
     starts = bitmaps.positions(
         reduce(or_, bitmaps.find(data, *also), bitmaps.from_mask(data + 1 > 0xC0))
     )
@@ -212,7 +217,7 @@ def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: in
 
 @lru_cache(maxsize=1 << 16)
 def _letter_or_ascii(encoded: bytes) -> bytes:
-    """A letter or accent as it is; anything else as the ASCII that it acts like."""
+    """Keep a letter or accent. Turn any other character into the ASCII that it acts like."""
     character = encoded.decode()
     kind = unicodedata.category(character)
     if character in _APOSTROPHES:
@@ -247,7 +252,7 @@ def _is_alphanumeric(data: Bytes) -> Flags:
 
 
 def _is_non_ascii(data: Bytes) -> Flags:
-    """Part of a character beyond ASCII. ROW is not."""
+    """Which bytes are part of a character beyond ASCII. ROW is not."""
     return data.view(np.int8) < -1
 
 
@@ -257,13 +262,13 @@ def _is_word(data: Bytes) -> Flags:
 
 
 def _names_after(signs: Bitmap, inside: Bitmap) -> _Tags:
-    """The runs of `inside` that follow a sign."""
+    """Return the spans of the runs of `inside` bytes that directly follow one of the `signs`."""
     starts = bitmaps.positions(bitmaps.following(signs) & inside)
     return _Tags(starts, RankIndex(~inside).next(starts))
 
 
 def _stands_alone(data: Bytes, tags: _Tags) -> Flags:
-    """Not glued to a word, as in "drinks@8", unless that word is a tag too."""
+    """Which tags are not glued to a word, as in "drinks@8", unless that word is a tag too."""
     alone: Flags = ~_is_alphanumeric(data[tags.starts - 2])
     alone[1:] |= tags.starts[1:] - 1 == tags.stops[:-1]
     return alone
@@ -278,6 +283,7 @@ def _is_rt(data: Bytes, at: Ints) -> Flags:
 
 
 def _tags(data: Bytes) -> tuple[_Tags, _Tags]:
+    """Return the spans of the hashtags, and of the mentions."""
     word, (hash_signs, at_signs) = bitmaps.from_mask(_is_word(data)), bitmaps.find(data, HASH, AT)
     hashes = _names_after(hash_signs, word)
     hashtag = _stands_alone(data, hashes)
@@ -293,7 +299,7 @@ def _tags(data: Bytes) -> tuple[_Tags, _Tags]:
 
 
 def _without_mentions(data: Bytes, mentions: _Tags, rows: Ints) -> Bytes:
-    """Blanks mentions with their "'s", and a leading RT. Nothing moves."""
+    """Overwrite mentions, their "'s", and a leading RT with spaces. No byte changes position."""
     starts, stops = mentions
     sign, letter, after = (data.take(stops + step, mode="clip") for step in range(3))
     stops = stops + 2 * ((sign == APOSTROPHE) & (letter | 32 == ord("s")) & ~_is_word(after))
@@ -313,7 +319,7 @@ def _per_row(values: pa.Array, starts: Ints, rows: Ints) -> pa.Array:
 
 
 def _words(data: Bytes, stopwords: WordSet | None) -> tuple[pa.Array, pa.Array]:
-    """The texts without their stop words, and with them."""
+    """Return the texts as lower-case ASCII words: without their stop words, and with them."""
     data = _rewrite_characters(data, _ascii, *b"'`")
     inside = _is_alphanumeric(data)
     starts, stops = runs(inside)

@@ -14,7 +14,10 @@ def _slots(keys: Keys) -> Ints:
 
 
 class WordSet:
-    """A word under eight bytes is its own key. Only the few others need a true comparison."""
+    """A set of words, such as a stop list, in which many spans of bytes are looked up at once.
+
+    A word under eight bytes is its own 64-bit key. Only the few others need a true comparison.
+    """
 
     def __init__(self, words: pa.Array) -> None:
         self.words = words
@@ -26,6 +29,7 @@ class WordSet:
         self._keys[slots] = keys
 
     def holds(self, data: Bytes, starts: Ints, stops: Ints) -> Flags:
+        """Return a mask of the spans of `data` that are words in the set."""
         slots = _slots(keys := prefixes(data, starts, stops))
         found: Flags = self._keys.take(slots) == keys
         unsure = np.flatnonzero(self._unsure.take(slots))

@@ -36,7 +36,10 @@ class Evidence(IntEnum):
 
 
 class Candidate(NamedTuple):
-    """A lower rank is better. Two columns of one rank are equally good by name."""
+    """A column that may have a role, with the `rank` of its name and the `evidence` of its cells.
+
+    A lower rank is better. Two columns of one rank are equally good by name.
+    """
 
     rank: tuple[int, bool]
     evidence: Evidence
@@ -44,7 +47,7 @@ class Candidate(NamedTuple):
 
     @classmethod
     def by_contents(cls, name: str) -> "Candidate":
-        """For a column whose name says nothing."""
+        """Return a candidate that was found by its values alone, whatever its name."""
         return cls((_FOR_NO_NAME, False), Evidence.FITS, name)
 
     def is_equal_to(self, other: "Candidate") -> bool:
@@ -64,13 +67,13 @@ class Candidate(NamedTuple):
 
 
 class Candidates:
-    """Of one table."""
+    """Finds and ranks the columns of one table for each role, given a sample of its rows."""
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self._roots = sample, roots_of(sample.names)
 
     def short(self, name: str) -> str:
-        """Without the path that the post is under, or the number that a repeated name gets."""
+        """Return a column's name without the post's own path, or the number that a repeat gets."""
         base, _, number = name.rpartition(".")
         name = base if number.isdecimal() and base in self.sample.table.names else name
         return name.removeprefix(next(r for r in reversed(self._roots) if name.startswith(r)))
@@ -88,7 +91,10 @@ class Candidates:
         return ROLES[role].is_hinted_at(short) and not is_of_something_else(short)
 
     def of(self, role: str, among: Sequence[str]) -> list[Candidate]:
-        """Best first. A name that only hints is left out unless the contents fit."""
+        """Return the columns `among` that could have a role, best first.
+
+        A column whose name only hints at the role is left out unless its contents fit.
+        """
         ranks = {name: rank for name in among if (rank := self._rank(role, name))}
         if role not in ("point", "box"):  # As a name, each object would be a new author or text.
             ranks = {n: rank for n, rank in ranks.items() if not self.sample.holds_objects(n)}

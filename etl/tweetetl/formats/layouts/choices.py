@@ -1,4 +1,4 @@
-"""What has been settled about a table's columns, and why."""
+"""The columns chosen for each role in a table, with the reasons, warnings and errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,10 @@ from .roles import ROLES
 
 @dataclass
 class Choices:
-    """A role may have several fields. A row takes the first of them that has a value."""
+    """`roles` maps each role, such as "text", to the fields that it is read from.
+
+    A role may have several fields. A row takes the first of them that has a value.
+    """
 
     roles: dict[str, list[Field]] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # By role.
@@ -24,7 +27,7 @@ class Choices:
             self.reasons[role] = why
 
     def columns(self, *roles: str) -> list[str]:
-        """Those that serve some roles, or any."""
+        """Return the names of the columns chosen for these roles, or for any if none is given."""
         fields = (one for role in roles or self.roles for one in self.roles.get(role, ()))
         return list(dict.fromkeys(name for one in fields for name in one.columns))
 

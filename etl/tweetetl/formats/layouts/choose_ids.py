@@ -13,7 +13,7 @@ from .roles import is_of_the_author
 
 
 def choose_link(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """The best name, or else a column of tweets' addresses, whatever it is called."""
+    """Choose the column of links: the best name, or else any column of tweets' URLs."""
     if found and found[0].evidence != Evidence.DOES_NOT_FIT:
         chooser.take(role, next((c for c in found if _is_of_tweets(chooser, c.name)), found[0]))
     elif name := next((n for n in chooser.free_for(role) if _is_of_tweets(chooser, n)), None):
@@ -27,13 +27,13 @@ def _is_of_tweets(chooser: Chooser, name: str) -> bool:
 
 
 def _tweet_links(chooser: Chooser) -> list[Candidate]:
-    """Each of their cells holds a handle and an id."""
+    """Return the chosen link columns that hold tweets' URLs, and so a handle and an id."""
     names = chooser.choices.columns("url")
     return [Candidate.by_contents(name) for name in names if _is_of_tweets(chooser, name)]
 
 
 def choose_id(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """The best name. The rows' own numbers give way to the ids in tweets' addresses."""
+    """Choose the id column by name. Mere row numbers give way to the ids in tweets' URLs."""
     links = _tweet_links(chooser)
     if links and (not found or chooser.sample.share(found[0].name, r"^\d{1,7}$") == 1):
         chooser.take(role, links[0], "the id in each link")
@@ -42,7 +42,7 @@ def choose_id(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
 
 
 def choose_author(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """Handles and ids beat display names, which two people may share and one may change."""
+    """Choose the author column. Handles and ids beat display names, which are not unique."""
     sample, agree = chooser.sample, partial(_group_alike, chooser)
     fitting = [one for one in found if one.evidence == Evidence.FITS]
     unique = [one for one in fitting if not contents.is_display_name(sample, one.name)]
@@ -55,21 +55,21 @@ def choose_author(chooser: Chooser, role: str, found: Sequence[Candidate]) -> No
 
 
 def _group_alike(chooser: Chooser, first: str, second: str) -> bool:
-    """As an id and a handle do, give or take a few renamed accounts."""
+    """Whether two columns group rows alike, as an id and a handle do but for renamed accounts."""
     pairs = {(one.lower(), other.lower()) for one, other in chooser.pairs(first, second)}
     sides = [len(set(side)) for side in zip(*pairs, strict=True)]
     return len(pairs) <= 1.1 * min(sides, default=0)
 
 
 def resembles_author(chooser: Chooser, name: str) -> bool:
-    """For a column whose name hints at one, in a table that has none."""
+    """Whether to warn that an unused column may be the author, in a table that has none."""
     last_word = "".join(words_of(name)[-1:])
     nouns = ("user", "author", "name", "handle", "id", "account")
     return last_word in nouns and not chooser.choices.columns("user")
 
 
 def choose_profile_location(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """The best name, or else a key called `location` anywhere inside the author's object."""
+    """Choose the profile's location: the best name, or else `location` in the author's object."""
     nested = [
         Candidate.by_contents(name)
         for name in chooser.free_for(role)

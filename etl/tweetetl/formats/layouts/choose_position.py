@@ -16,7 +16,7 @@ _SAME_PLACE_DEGREES = 1.0
 
 
 def choose_axis(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """A name is enough, whatever the cells hold: bad ones are to be counted, not hidden."""
+    """Choose the latitude or longitude column by name alone, so that bad cells get counted."""
 
     def agree(first: str, second: str) -> bool:
         one, other = (numbers(chooser.sample.cells(name))[0] for name in (first, second))
@@ -30,7 +30,7 @@ def choose_axis(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None
 
 
 def choose_points(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """Every column that does not contradict a better one serves, as each may be sparse."""
+    """Choose every column of points that does not contradict a better one: each may be sparse."""
     choices = chooser.choices
     found = [one for one in found if not ROLES["box"].is_hinted_at(one.name)] or _unnamed(chooser)
     for one in _outermost_first(found):
@@ -78,7 +78,7 @@ def _overlaps(name: str, others: Sequence[str]) -> bool:
 
 
 def _is_blank(sample: Sample, name: str) -> bool:
-    """As R's c(NA, NA) is, and an object whose coordinates are null."""
+    """Whether a column has no position at all, as with R's c(NA, NA) or null coordinates."""
     found = extents(sample.values(name))
     return not (found.given | found.unreadable).any()
 
@@ -100,7 +100,7 @@ def _unnamed(chooser: Chooser) -> list[Candidate]:
 
 
 def _is_surely_position(sample: Sample, name: str) -> bool:
-    """WKT, WKB, named axes, or bare pairs that make sense only one way round."""
+    """Whether a column holds WKT, WKB, named axes, or pairs that make sense only one way round."""
     if sample.share(name, r"(?i)point|\blat|\d\.\d+\D+\d+\.\d|^0101") <= 0.5:
         return False
     if sample.holds_objects(name) or words_in(sample, name) > 6 or not is_position(sample, name):

@@ -15,7 +15,7 @@ _NOT_POSTS = {"description", "about", "location", "place", "name", "address", "n
 
 
 def choose_text(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """The best name wins, unless it holds only a word or two and another column holds prose."""
+    """Choose the text column by name, unless it holds a word or two and another holds prose."""
     whole = [one for one in found if one.rank[0] < _WHOLE_TEXT_TIERS]
     for one in whole:
         chooser.take(role, one)

@@ -15,7 +15,7 @@ _ISO_OR_TWITTERS = r"^\d{4}-\d\d-\d\d[ T]\d|^\w{3} \w{3} \d\d \d\d:"
 
 
 def choose_time(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
-    """The best name sets the moments. Of the columns that give those, the fullest is taken."""
+    """Choose the date column by name, or one that agrees with it and adds a time or a zone."""
     sample, agree = chooser.sample, partial(_same_days, chooser.sample)
     if not found:
         names = (n for n in chooser.free_for(role) if sample.share(n, _ISO_OR_TWITTERS) == 1)

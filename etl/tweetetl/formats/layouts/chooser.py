@@ -1,4 +1,4 @@
-"""What the rules for every role share: the free columns, and how to take one or refuse a tie."""
+"""`Chooser`: the state and helpers that the `choose_` modules use to give columns their roles."""
 
 from collections.abc import Callable, Sequence
 
@@ -24,7 +24,7 @@ class Chooser:
         return [name for name in free if not name.startswith(inside)]
 
     def free_for(self, role: str) -> list[str]:
-        """Those of them whose names do not show that they are about something else."""
+        """Return the free columns, less those whose names show they are about something else."""
         return [name for name in self.free() if not self.candidates.is_foreign(name, ROLES[role])]
 
     def take(self, role: str, one: Candidate, why: str | None = None) -> None:

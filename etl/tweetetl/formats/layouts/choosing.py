@@ -1,4 +1,4 @@
-"""Give each role its column, in any table, and say why. Equal candidates are never guessed at.
+"""Guess which column of a table has each role, such as text or author. A tie is an error.
 
 `candidates.py` ranks the columns for a role. A rule here, from a `choose_` file, then decides.
 """

@@ -11,7 +11,11 @@ from ..values.strings import labels, texts
 
 
 class Field(NamedTuple):
-    """`around` holds the text before, between and after the columns, if they are to be joined."""
+    """One or more columns that give a value.
+
+    `around` holds the text before, between and after the columns, if they are to be joined. With
+    `equals`, the value is whether the cell equals that.
+    """
 
     columns: tuple[str, ...]
     around: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What an exporter's declaration may say, and how one is recognised among a table's names."""
+"""`Layout`: how to recognise one exporter's files, and where they keep each role."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from .fields import Field
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Declare only what is particular to the exporter. Other roles are found as in any file.
+    """The description of one exporter's files. Roles that it leaves out are guessed as usual.
 
     Alternatives stand between bars, as in "full_text | text". Each is a `Field`.
     """
@@ -37,7 +37,7 @@ class Layout:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def is_in(self, names: set[str]) -> bool:
-        """`names` are a table's, as `plain` gives them."""
+        """Whether a table with these column names, as `plain` gives them, is from this exporter."""
         return any({*map(plain, signs.split())} <= names for signs in alternatives(self.signs))
 
     def fields(self, role: str) -> list[Field]:

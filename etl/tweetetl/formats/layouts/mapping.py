@@ -1,4 +1,7 @@
-"""From a table's columns to the record's: the user's flags, then the layout, then the contents."""
+"""Decide which of a table's columns fills each standard column, such as `text` or `lat`.
+
+The user's flags come first, then a known exporter's layout, then guesses from names and contents.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -38,7 +41,10 @@ class Request(NamedTuple):
 
 @dataclass(eq=False)
 class Mapping:
-    """How to make records of a table. Its names are the table's, unless they are keys."""
+    """How to make records of a table: its exporter, the column for each role, and what to undo.
+
+    Column names here are the table's own, except for the keys of `extras`.
+    """
 
     layout: Layout
     root: str  # The path that the posts are under.
@@ -63,7 +69,7 @@ class Mapping:
 
     @property
     def record_columns(self) -> set[str]:
-        """Where reposts are not posts, and so are dropped, no column need mark them."""
+        """The roles that give a column. `repost` gives none where reposts are dropped as read."""
         return set(self.roles) - ({"repost"} if self.posts and self.posts[0].equals else set())
 
     @property
@@ -88,7 +94,7 @@ def is_ours(names: Sequence[str], root: str = "") -> bool:
 
 
 def map_columns(sample: Sample, options: Reading, request: Request) -> Mapping:
-    """Raises nothing about columns: the mapping's `choices.problems` lists any faults."""
+    """Return the mapping for a sample's table. Faults are listed in its `choices.problems`."""
     table = sample.table
     root = next((root for root in ("", "properties.") if is_ours(table.names, root)), None)
     layout, root = recognise(sample) if root is None else (OURS, root)
@@ -129,7 +135,7 @@ class _Mapper:
         return mapping
 
     def _find(self, name: str, flag: str) -> str | None:
-        """The column that the user means."""
+        """Return the column that the user named with `flag`, or else note a problem."""
         found = find(name, self.table.columns) or find(self.root + name, self.table.columns)
         found = found or find(name, self.sample.names) or find(self.root + name, self.sample.names)
         parent = name.rpartition(".")[0]
@@ -165,7 +171,7 @@ class _Mapper:
         return role not in self.given and not (optional and role not in self.kept)
 
     def _resolve(self, declared: Field) -> Field | None:
-        """With the table's own names, if the table can give them."""
+        """Return a layout's field with the table's own column names, or None if it lacks one."""
         names = []
         for name in declared.columns:
             # Lists of authors and places stand beside the `data`, not in it.
@@ -205,7 +211,7 @@ class _Mapper:
         choose_roles(Chooser(self.sample, self.choices, ignored), closed)
 
     def _look_for_a_zone(self) -> None:
-        """Times that name no zone are put right by their tweets' ids, or else taken as UTC."""
+        """Note whether tweets' ids can correct times with no zone. If not, they count as UTC."""
         sample, choices = self.sample, self.choices
         self.mapping.ids_give_times = spellings.ids_give_times(sample, choices, self.layout)
         day = self.mapping.column("created_at") or ""
@@ -216,7 +222,7 @@ class _Mapper:
             )
 
     def _look_for_boxes(self) -> None:
-        """Without them, a corner of one cannot be told from an exact point."""
+        """Warn if there are no place boxes, by which to tell a box's corner from a point."""
         points, boxes = (
             any(contents.is_position(self.sample, name) for name in self.choices.columns(role))
             for role in ("point", "box")
@@ -229,7 +235,7 @@ class _Mapper:
             )
 
     def _carry(self) -> None:
-        """Fill in the extras. A name that the record has too gets `source_` before it."""
+        """Choose the extra columns to pass on. One with a standard name gets `source_` first."""
         table, extras, roles = self.table, self.mapping.extras, self.choices.roles
 
         def carry(name: str) -> None:
@@ -283,7 +289,7 @@ class _Mapper:
 
 
 def refusal(table: Table, mapping: Mapping) -> str | None:
-    """The error for a table whose columns will not do."""
+    """Return the error message for a mapping that has problems, or None if it has none."""
     problems, clues = mapping.choices.problems, mapping.choices.warnings[:2]
     if not problems:
         return None

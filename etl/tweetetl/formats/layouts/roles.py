@@ -20,10 +20,11 @@ _PROFILE = "user author account profile actor owner from bio home sender poster 
 
 @dataclass(frozen=True)
 class Role:
-    """`names` are as `plain` writes them, best first. Between commas, they are equally good.
+    """A meaning that a column can have, such as latitude, and the names that suggest it.
 
-    `*text` stands for text, tweettext, posttext and so on. A name that only has one of the `hints`
-    among its words, or is one of the `vague_names`, must be borne out by the column's contents.
+    `names` are as `plain` writes them, best first. Between commas, they are equally good. `*text`
+    stands for text, tweettext, posttext and so on. A name that only has one of the `hints` among
+    its words, or is one of the `vague_names`, must be borne out by the column's contents.
     """
 
     noun: str
@@ -39,7 +40,7 @@ class Role:
 
     @cached_property
     def spellings(self) -> dict[str, int]:
-        """Each name, with the number of its group."""
+        """Each of the role's names, with its rank. The best have rank 0."""
         found: dict[str, int] = {}
         for tier, group in enumerate(self.names.split(",")):
             for name in group.split():
@@ -51,14 +52,14 @@ class Role:
         return self.spellings.get(plain(name))
 
     def is_hinted_at(self, name: str) -> bool:
-        """A long hint counts even inside a word, since some names are all capitals."""
+        """Whether a name hints at the role. A long hint counts even inside a word."""
         words, whole = words_of(name), plain(name)
         hinted = any(h in words or (len(h) > 5 and h in whole) for h in self.hints.split())
         return hinted or whole in self.vague_names.split()
 
 
 def _axis(words: str, *groups: str) -> str:
-    """Each group's stems before each word, and `_` for no stem."""
+    """Build a `Role.names` string from each group's prefixes before each word. `_` is no prefix."""
     return ", ".join(
         " ".join(stem.strip("_") + word for stem in group.split() for word in words.split())
         for group in groups
@@ -157,7 +158,7 @@ ALIASES = {name: " ".join(role.spellings) for name, role in ROLES.items()}
 
 
 def _has_word(name: str, words: str) -> bool:
-    """A name may also start with one that runs on, as `userlat` and `QUOTEDTEXT` do."""
+    """Whether a name has one of the words, or starts with a long one, as `userlat` does."""
     long = tuple(word for word in words.split() if len(word) > 3)
     return not set(words.split()).isdisjoint(words_of(name)) or plain(name).startswith(long)
 

@@ -1,4 +1,4 @@
-"""How a table spells its values: which escapes its texts have, and which axis comes first."""
+"""Detect from a sample how a table writes its values: escapes, axis order, dates and zones."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ _IN_ANY_FILE: dict[Unescape, str] = {
 
 
 def unescapes(sample: Sample, layout: Layout, choices: Choices) -> tuple[Unescape, ...]:
-    """What to undo in the texts, in order. R's escapes look like nothing else, so always those."""
+    """Return the functions that undo the texts' escapes, in order. R's are always undone."""
     texts = [name for name in choices.columns("text") if len(sample.values(name))]
     for unescape, pattern in {**_IN_ANY_FILE, **layout.unescapes}.items():
         least = 1.0 if unescape in layout.unescapes else 0.9
@@ -49,7 +49,10 @@ def axis_order(sample: Sample, name: str) -> Order | None:
 
 
 def order_by_name(name: str, strong: bool = False) -> Order | None:
-    """`lat_long` says its order outright. Without `strong`, so does custom: GeoJSON's names."""
+    """Return the axis order that a name states, as `lat_long` does, or None.
+
+    Unless `strong`, GeoJSON's names, such as `geometry`, also count, as longitude first.
+    """
     if found := re.search("(lat)(?:itude)?l(?:on|ng)|l(?:on|ng)g?(?:itude)?lat", plain(name)):
         return "latlon" if found[1] else "lonlat"
     customary = re.search(r"(?i)geom|\.coordinates$|box", name)
@@ -78,7 +81,7 @@ def orders_by_ids(sample: Sample, choices: Choices, layout: Layout, orders: set[
 def _times_and_ids(
     sample: Sample, choices: Choices, layout: Layout, orders: Iterable[str]
 ) -> Iterator[tuple[str, pa.Array, pa.Array]]:
-    """For each order, the first rows' times and ids. Nothing, unless the ids are tweets'."""
+    """Yield each date order with the first rows' times and ids, if the ids are tweets' ids."""
     names = choices.columns("id")
     if not names or sample.share(names[0], r"(^|\D)\d{15,19}(\D|$)") < 0.5:
         return

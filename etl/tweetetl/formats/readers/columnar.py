@@ -22,7 +22,7 @@ _DEGREES = {("OGC", "CRS84"), ("EPSG", "4326"), ("EPSG", "4258"), ("EPSG", "4269
 
 
 class _Typed(Table):
-    """A geometry that GeoParquet's metadata names is given as WKT, as a CSV file would hold it."""
+    """A table with an Arrow schema. GeoParquet geometries are given as WKT, as CSV holds them."""
 
     def _describe(self, schema: pa.Schema, metadata: Mapping[bytes, bytes] | None = None) -> None:
         self._geometries = _geometries(metadata or schema.metadata or {}, self.source.name)
@@ -65,7 +65,7 @@ def _wkt(column: pa.Array) -> pa.Array:
 
 
 def _general_type(kind: pa.DataType) -> pa.DataType:
-    """A type that every kernel takes, and that holds every batch's values."""
+    """Return the type to read a column as: one that every Arrow kernel takes, in any batch."""
     if pa.types.is_dictionary(kind):  # A narrow index would not hold all the batches' categories.
         return pa.dictionary(pa.int32(), _general_type(kind.value_type), kind.ordered)
     if pa.types.is_large_list(kind):
@@ -76,7 +76,7 @@ def _general_type(kind: pa.DataType) -> pa.DataType:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[IO[bytes]]:
-    """A file in which to seek, so a compressed one is unpacked in memory."""
+    """Open a source as a seekable file. A compressed one is unpacked in memory."""
     with source.raw() as file:
         yield io.BytesIO(b"".join(source.blocks(1 << 24))) if codec_of(file) else file
 
@@ -100,7 +100,7 @@ class Parquet(_Typed):
         return self._batches(names, BATCH_ROWS, 0)
 
     def _batches(self, names: Sequence[str], size: int, buffer_bytes: int) -> Iterator[Work]:
-        """With no buffer, each column of a row group is read whole."""
+        """Yield a loader for each `size` rows. With no buffer, a row group is read whole."""
         import pyarrow.parquet as pq
 
         with _opened(self.source) as file:
@@ -142,7 +142,11 @@ class Feather(_Typed):
 
 
 class ArrowStream(_Typed):
-    """One of ours ends with an empty batch that holds the provenance. Without it, it was cut."""
+    """An Arrow IPC stream, as commands pipe to each other.
+
+    A stream that tweetetl wrote ends with an empty batch that holds the manifest. Without that, it
+    was cut short.
+    """
 
     format = "Arrow stream"
 

@@ -17,10 +17,10 @@ from .table import Piece
 
 
 def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
-    """The rows of a block that starts at a record and ends with a newline, less the empty ones.
+    """Split a block that starts at a record and ends with a newline into rows, less empty ones.
 
-    None unless each record has the header's number of fields, and each quote opens a field, closes
-    one or is doubled inside one, as RFC 4180 has it.
+    Returns None unless the block is valid CSV: each record has the header's number of fields, and
+    each quote opens a field, closes one or is doubled inside one, as RFC 4180 has it.
     """
     quotes, newlines, separators = bitmaps.find(block, QUOTE, *dialect.newline, *dialect.separator)
     inside, breaks = bitmaps.between(quotes), bitmaps.positions(newlines)
@@ -56,7 +56,10 @@ def _is_rows(record: Bytes, dialect: Dialect) -> bool:
 
 
 class Fields:
-    """The columns of the records from `starts` to `stops`. `ends` marks where each field ends."""
+    """Cuts columns out of a CSV block on request: call it with a name and some row numbers.
+
+    The records span `starts` to `stops`. The bitmap `ends` marks where each field ends.
+    """
 
     def __init__(
         self, names: Sequence[str], block: Bytes, ends: bitmaps.Bitmap, starts: Ints, stops: Ints
@@ -69,7 +72,7 @@ class Fields:
 
     @classmethod
     def joined(cls, parts: Sequence["Fields"]) -> "Fields":
-        """Of several small files, so that a column is cut once and not once for each."""
+        """Concatenate the blocks of several small files, so that each column is cut only once."""
         offsets = np.cumsum([0, *(64 * len(part._ends.bitmap) for part in parts)])
         block, starts, stops = np.zeros(offsets[-1], np.uint8), [], []
         for part, offset in zip(parts, offsets, strict=False):

@@ -1,4 +1,4 @@
-"""From the start of a delimited file: its separator, its header and how it quotes."""
+"""Detect a delimited file's separator, header row and quoting from its first bytes."""
 
 import csv
 import io
@@ -18,9 +18,10 @@ _SEPARATORS = ",;\t|"
 
 
 class Header(NamedTuple):
-    """`score` is how many wanted columns it names. `sample` holds the first few rows.
+    """A file's column names and dialect, with its first few rows in `sample`.
 
-    `lines` and `size` measure all that stands above those rows, in lines and in bytes.
+    `score` is how many wanted columns it names. `lines` and `size` measure all that stands above
+    the first row, in lines and in bytes.
     """
 
     names: list[str]
@@ -38,7 +39,7 @@ class Header(NamedTuple):
 
 
 def find_header(head: bytes, hints: Hints, source: str) -> Header:
-    """`head` is the start of the file, as UTF-8."""
+    """Return the likeliest header, given the start of the file `source` as UTF-8."""
     given, escape = hints.options.get("delimiter"), hints.options.get("escape")
     escape = escape and _character(escape, "--escape").strip('"')  # Quotes are doubled anyway.
     top = _FirstLines(head, escape or None)
@@ -73,7 +74,7 @@ def _character(given: str, flag: str) -> str:
 
 
 def _quoting(rows: bytes, dialect: Dialect, escape: str | None) -> Dialect:
-    """Standard, unless the first rows are not and another way of quoting explains them."""
+    """Return the dialect with standard quoting, unless another kind explains the first rows."""
     if escape is not None:
         return replace(dialect, escape=escape.encode())
     tabs = dialect.separator == b"\t"
@@ -152,7 +153,7 @@ class _FirstLines:
 
 
 def _has_row_numbers(names: Sequence[str], sample: Sequence[Sequence[str]]) -> bool:
-    """R gives its row numbers no header."""
+    """Whether each row starts with its number in a column with no name, as R writes it."""
     numbered = (
         len(row) == len(names) + 1 and row[0] == str(number)
         for number, row in enumerate(sample[:5], 1)
@@ -161,7 +162,7 @@ def _has_row_numbers(names: Sequence[str], sample: Sequence[Sequence[str]]) -> b
 
 
 def _width(names: Sequence[str], sample: Sequence[Sequence[str]]) -> int:
-    """Some writers end the header, or every row but the header, with spare separators."""
+    """Return the fields in a row, allowing for spare separators after it or the header."""
     named = max((number for number, name in enumerate(names, 1) if name.strip()), default=1)
     widths = Counter(len(row) for row in sample if len(row) >= named and not any(row[named:]))
     common, times = widths.most_common(1)[0] if widths else (0, 0)

@@ -76,7 +76,7 @@ class Damaged(NamedTuple):
 
 
 def damaged_records(block: bytes, dialect: Dialect) -> Iterator[Damaged]:
-    """The block starts at a record, and ends with a newline."""
+    """Yield each non-standard record of a block that starts at a record and ends with a newline."""
     sound, at = _patterns(dialect).sound_records, 0
     while (found := sound.match(block, at)) and (at := found.end()) < len(block):
         record = _read_record(block, at, len(block), dialect)
@@ -94,7 +94,7 @@ def _encloses_a_row(lines: bytes, dialect: Dialect) -> bool:
 
 
 def _read_record(block: bytes, start: int, end: int, dialect: Dialect) -> Damaged:
-    """A quote opens a field only if one shuts it. Any other quote is just a character."""
+    """Read one damaged record. A quote opens a field only if another quote closes it."""
     patterns, at = _patterns(dialect), start
     while block[at] == ord("\r") != ord(dialect.newline):
         at += 1
@@ -152,7 +152,10 @@ class RecordEnds(Ends):
         self._dialect = dialect
 
     def any_in(self, glimpse: bytes) -> int:
-        """No field is open at a newline if the next lone quote is not one that could shut it."""
+        """Return the offset of a record's end in bytes from anywhere in a file, or 0 if unsure.
+
+        No field is open at a newline if the next lone quote is not one that could close it.
+        """
         if self._dialect.escape:
             return 0
         lines, at = glimpse[: super().last_in(glimpse)], 0
@@ -164,7 +167,7 @@ class RecordEnds(Ends):
         return at
 
     def last_in(self, block: bytes) -> int:
-        """Or else, if that would take a pass over the block, one near the last."""
+        """Return where the last whole record ends, or one near it if that is quicker to prove."""
         size, dialect = super().last_in(block), self._dialect
         if not size or not (dialect.escape or QUOTE in block):
             return size

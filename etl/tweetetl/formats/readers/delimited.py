@@ -1,4 +1,4 @@
-"""CSV and its relatives. Each block is split into columns, after any damage is mended."""
+"""Read CSV and other delimited text, in blocks. Damaged records are repaired or rejected."""
 
 import csv
 import re
@@ -52,7 +52,10 @@ class Delimited(Table):
         return self._split(lambda: np.frombuffer(rows, np.uint8), 0, is_all)
 
     def _split(self, load: Block, above: int, last: bool) -> Piece:
-        """`above` counts the title and header lines that were taken off the block."""
+        """Load a block and split it into rows. `last` says whether it ends the file.
+
+        `above` counts the title and header lines that were taken off the block.
+        """
         block, rejects = load(), []
         if last and (total := self._total(block)):
             line = np.count_nonzero(block[: total.start] == ord(self._dialect.newline)) + 1

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def open_frame(data: Any) -> InMemory:
-    """As in a file, the later of two columns with one name gets its number added."""
+    """Wrap a frame as a table. As in a file, a repeated column name gets its number added."""
     if hasattr(data, "to_frame"):  # A Series is a table of one column.
         data = data.to_frame()
         if list(data.columns) in ([0], [""]):
@@ -35,7 +35,7 @@ def open_frame(data: Any) -> InMemory:
 
 
 def _from_pandas(series: "pd.Series[Any]") -> pa.Array:
-    """In its own type if Arrow has it and every value is of it. Otherwise each value as text."""
+    """Convert a column to Arrow: in its own type if every value fits it, or else as text."""
     import pandas as pd
 
     if series.dtype.name == "geometry":

@@ -1,4 +1,4 @@
-"""msgspec decoders made for one file: it gets a type that names some keys, and skips the rest."""
+"""Build msgspec decoders that decode only the wanted keys of a JSON file, and skip the rest."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ class Partial(msgspec.Struct, gc=False):
 
 
 def object_type(fields: dict[str, Any], strict: bool = False) -> Any:
-    """With just these keys, each of its type and each optional. If `strict`, no others."""
+    """Return a msgspec type with these keys and types, all optional. If `strict`, no others."""
     if re.search(_UNNAMEABLE, "".join(fields)):
         return dict[str, Any]
     return msgspec.defstruct(
@@ -66,7 +66,7 @@ def _only(wanted: Iterable[Keys], raw: frozenset[Keys], above: Keys) -> Any:
 
 
 def raw_cells(values: Sequence[Any]) -> pa.Array:
-    """As `paths.cells`, where lists of numbers may not have been decoded."""
+    """Return JSON values as a column of text. Lists of numbers may still be undecoded."""
     if not set(map(type, values)) - {msgspec.Raw, type(None)}:
         written = pa.array([value and bytes(value) for value in values], pa.binary())
         if pc.all(pc.match_substring_regex(written, r"^(null|\[[^\"]*\d[^\"]*)$")).as_py():
@@ -83,7 +83,7 @@ def _decoded(value: msgspec.Raw) -> Any:
 
 
 def known_keys(tree: Tree, page: Keys) -> Decoder:
-    """Refuses an item that has a new key, or a value for a key that has had none."""
+    """Return a decoder that fails on a key not in `tree`, or a value for a key that had none."""
 
     def kind(held: Tree | Seen) -> Any:
         if not isinstance(held, dict):

@@ -104,7 +104,7 @@ class JsonItems:
         return bytes(start[title.end() if title else 0 :])
 
     def first(self) -> list[dict[str, Any]]:
-        """The first objects, for little work. The last may be cut short."""
+        """Return the first few objects, without reading them all. The last may be cut short."""
         start = self._start()
         is_all = self._source.done == 1 and len(start) <= MAX_RECORD_BYTES
         if not (self.is_document or (self.is_one_line and not is_all)):

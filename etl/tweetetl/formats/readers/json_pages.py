@@ -1,4 +1,4 @@
-"""Find where JSON objects keep their rows, if each is a page that holds a list of them."""
+"""Find the list of rows inside JSON objects that are pages of API results."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ _DEPTH = 4
 
 
 def rows_path(objects: Sequence[dict[str, Any]], hints: Hints) -> Keys:
-    """The keys that lead to the list, such as ("hits", "hits"). None if each object is a row."""
+    """Return the keys that lead to the list, such as ("hits", "hits"); () if objects are rows."""
     rows = Counter[Keys]()
     for one in objects:
         path, count = _list_in(one, hints)
@@ -22,7 +22,10 @@ def rows_path(objects: Sequence[dict[str, Any]], hints: Hints) -> Keys:
 
 
 def _list_in(page: dict[str, Any], hints: Hints) -> tuple[Keys, int]:
-    """A page has little that is wanted, but the objects in one of its lists have texts."""
+    """Return the path and length of an object's list of posts, or ((), 1) if it is a post.
+
+    A page has few wanted keys of its own, but the objects in one of its lists have texts.
+    """
     if isinstance(page.get("features"), list) and page.get("type") == "FeatureCollection":
         return ("features",), len(page["features"])
     own = _wanted(page, hints)

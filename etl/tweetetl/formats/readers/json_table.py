@@ -138,7 +138,7 @@ class JsonTable(Table):
     def _rows(
         self, items: Iterable[tuple[int, Object]], rejects: list[Reject]
     ) -> tuple[list[int], list[Object], list[Object]]:
-        """For each row: its line, itself, and the item that holds it."""
+        """Return three lists: each row's line, the row, and the top-level item that holds it."""
         if not self._page:
             numbered = dict(items)
             rows = list(numbered.values())
@@ -158,7 +158,10 @@ class JsonTable(Table):
     def _piece(
         self, items: Iterable[tuple[int, Object]], rejects: list[Reject], extent: int
     ) -> Piece:
-        """No function here may refer to itself, or its block would wait for the collector."""
+        """Build a piece from (line, object) pairs.
+
+        No function here may refer to itself, or its block would wait for the garbage collector.
+        """
         lines, rows, holders = self._rows(items, rejects)
         objects, nothing = Objects(rows), [None] * len(rows)
 

@@ -23,7 +23,7 @@ def is_labelled(head: bytes) -> bool:
 
 
 class Lines(Table):
-    """Where there are labels, a line without one continues the tweet above it."""
+    """A text file as a table. If there are labels, a line without one continues the last tweet."""
 
     def __init__(self, source: Source, encoding: str, head: bytes, labelled: bool) -> None:
         super().__init__(source)

@@ -22,7 +22,7 @@ Keys = tuple[str, ...]
 
 
 class Seen(IntEnum):
-    """What a key has held, if not an object."""
+    """The kind of value that a key has held so far, if not an object."""
 
     NOTHING = 0
     VALUES = 1
@@ -92,7 +92,7 @@ def _plain(value: Any) -> Any:
 
 
 def cells(values: Sequence[Any]) -> pa.Array:
-    """Decoded values as a column of text."""
+    """Return decoded JSON values as a column of text."""
     try:
         return pa.array(values, STRING)
     except (pa.ArrowException, TypeError):
@@ -100,7 +100,7 @@ def cells(values: Sequence[Any]) -> pa.Array:
 
 
 class Objects:
-    """What some rows hold at one path. Each path below it is followed once."""
+    """The values that some rows hold at one path. Each path below it is followed only once."""
 
     def __init__(self, values: list[Any]) -> None:
         self.values = values
@@ -111,7 +111,7 @@ class Objects:
         return set(map(type, self.values))
 
     def at(self, keys: Iterable[str]) -> "Objects | None":
-        """None if no row has anything there.
+        """Return the values under further keys, or None if no row has anything there.
 
         A key such as `links[quoted]` picks, from a list of objects, the one of that `type`.
         """
@@ -135,7 +135,7 @@ class Objects:
 
 @lru_cache(maxsize=4096)
 def attribute(key: str) -> str:
-    """Where an object that is not a dictionary holds a key. No string or list has such a name."""
+    """Return the attribute name for a key in a msgspec struct. No str or list has such a name."""
     return "key_" + key.encode().hex()
 
 

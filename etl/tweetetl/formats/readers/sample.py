@@ -1,4 +1,4 @@
-"""A look at a table's contents, to tell what its columns hold."""
+"""The first rows of a table as text, from which its columns' roles are guessed."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -31,7 +31,7 @@ class Sample:
         return min(len(self._piece.lines), SAMPLE_ROWS)
 
     def is_typical(self, rows: int) -> bool:
-        """Whether it has at least some rows, or was not needed."""
+        """Whether the sample has at least `rows` rows, or has never been read."""
         return "_piece" not in vars(self) or len(self) >= rows
 
     @cached_property

@@ -1,4 +1,8 @@
-"""What every reader gives: a table under the file's own column names, to be read in pieces."""
+"""The interface of every reader: a `Table` with the file's own column names.
+
+A table is read as a series of `Piece`s: runs of consecutive rows, small enough for one task. A
+`Work` is a function that loads one piece, on whichever thread or process calls it.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +34,7 @@ class EmptyInput(TweetetlError):
 
 
 class Hints(NamedTuple):
-    """What a caller tells the readers, since they know nothing of what the table is about."""
+    """The options for reading a file, and callbacks that recognise the caller's columns."""
 
     # Of some column names, those that the caller wants, by role. This finds the header, the right
     # sheet, and the rows in a JSON page.
@@ -43,6 +47,8 @@ class Hints(NamedTuple):
 
 
 class Reject(NamedTuple):
+    """A line that gave no row: its number, why, and the line as it was written."""
+
     line: int
     reason: str
     raw: str
@@ -50,10 +56,11 @@ class Reject(NamedTuple):
 
 @dataclass
 class Piece:
-    """Some rows of a table, each with its line, and the lines that gave no row.
+    """A run of consecutive rows of a table, and the lines among them that gave no row.
 
-    Lines count from 1 at the start of the piece, which is `extent` lines long. A column from a text
-    file may be binary, and not yet checked.
+    `column(name, rows)` builds a column, and `lines` has each row's line number. Lines count from 1
+    at the start of the piece, which is `extent` lines long. A column from a text file may be
+    binary, and not yet checked as UTF-8.
     """
 
     column: Columns
@@ -68,13 +75,13 @@ class Piece:
         return cls(taking(rows.column), np.arange(1, len(rows) + 1), len(rows))
 
     def moved(self, lines: int) -> "Piece":
-        """With every line number raised by `lines`."""
+        """Return the piece with every line number raised by `lines`."""
         rejects = [reject._replace(line=reject.line + lines) for reject in self.rejects]
         suspects = [line + lines for line in self.rows_in_cells]
         return Piece(self.column, self.lines + lines, self.extent, rejects, rows_in_cells=suspects)
 
     def without(self, rows: Ints, reasons: Sequence[str] = ()) -> "Piece":
-        """Less some rows, which become rejects if their reasons are given."""
+        """Return the piece without some rows. If their reasons are given, they become rejects."""
         if not len(rows):
             return self
         kept, gone = np.delete(np.arange(len(self.lines)), rows), self.lines[rows].tolist()
@@ -88,7 +95,7 @@ class Piece:
 
 
 def taking(column: Callable[[str], pa.Array]) -> Columns:
-    """For a reader that can build only whole columns."""
+    """Adapt a function that builds whole columns to one that can also select rows."""
     return lambda name, rows: column(name) if rows is None else column(name).take(rows)
 
 
@@ -96,10 +103,10 @@ Work = Callable[[], Piece]
 
 
 class Table:
-    """A reader sets `names` and implements `_pieces`.
+    """The base class of readers. A subclass sets `names` and implements `_pieces`.
 
-    Every table can then also give the keys of its Hive partition, and a path such as `user.id`
-    into a column of objects.
+    Every table can then also give, as columns, the keys of its Hive partition, and a path such as
+    `user.id` into a column of objects.
     """
 
     format: str
@@ -118,16 +125,16 @@ class Table:
         self.source = source
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        """Reads in order, and leaves the slow part of each piece for any thread to do."""
+        """Yield a loader for each piece, in order. Slow work belongs in the loaders."""
         raise NotImplementedError
 
     def _first_rows(self) -> Piece | None:
-        """With every column. A reader may override this, to read less than a piece."""
+        """Return the first piece with every column, or None. An override may read less."""
         return next((work() for work in self._pieces(self.names)), None)
 
     @property
     def columns(self) -> list[str]:
-        """The names that hold all of the data once."""
+        """The column names and Hive partition keys that hold all of the data once."""
         return list(dict.fromkeys([*self.names, *self.source.partition]))
 
     @property
@@ -136,18 +143,18 @@ class Table:
 
     @property
     def kind(self) -> object:
-        """Equal for tables whose pieces can be joined."""
+        """A value that is equal for tables whose pieces can be joined."""
         return type(self), self.types, self.repeats_header and self.names
 
     def look_through(self, most_bytes: float) -> bool:
-        """Add any names that first appear after the first rows. Says whether there were some."""
+        """Scan for column names that the first rows lack, add them, and return whether any were."""
         return False
 
     def link(self, links: Mapping[str, str]) -> None:
-        """Join rows to lists that stand beside them. See `JsonTable`, which alone has such."""
+        """Join rows to lookup lists stored with them, such as of users. Only JSON has these."""
 
     def holder(self, path: str) -> str | None:
-        """The column that is `path`, or whose cells would hold it."""
+        """Return the column named `path`, or else the one whose objects would hold it, or None."""
         if path in self.names or self.has_any_path:
             return path
         return max((n for n in self.names if path.startswith(f"{n}.")), key=len, default=None)
@@ -160,14 +167,14 @@ class Table:
         return Piece(nothing, np.arange(0), 0)
 
     def pieces(self, wanted: Sequence[str]) -> Iterator[Work]:
-        """All the rows, in order. Each piece can give the `wanted` columns."""
+        """Yield a loader for each piece, in order. Each piece can give the `wanted` columns."""
         inside = (name for name in wanted if not self._is_partition(name))
         stored = list(dict.fromkeys(filter(None, map(self.holder, inside))))
         for work in self._pieces(stored or self.names[:1]):
             yield work if set(stored) == set(wanted) else partial(self._finish, work)
 
     def joined(self, pieces: Sequence[Piece]) -> Piece:
-        """Pieces of tables of this one's `kind`, end to end."""
+        """Concatenate pieces, which may be of any tables of the same `kind` as this one."""
         full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
         return Piece(
             self._joined_columns([piece.column for piece in full]) if full[1:] else full[0].column,
@@ -202,5 +209,5 @@ class Table:
 
 
 def raw_text(data: bytes | memoryview) -> str:
-    """A line that could not be read, fit to be saved."""
+    """Decode a line that could not be read, escaping any bad bytes, for the rejects file."""
     return bytes(data).decode(errors="backslashreplace").strip("\r\n")

@@ -34,7 +34,7 @@ def _text(cell: Any) -> str | None:
 
 
 def _check_size(data: bytes, name: str) -> None:
-    """calamine holds a whole sheet in memory, empty cells included."""
+    """Raise if a sheet is too large: calamine holds all of one in memory, empty cells included."""
     if not data.startswith(b"PK"):
         return
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -98,7 +98,7 @@ class Workbook(Table):
         return vars(self) | {"_sheets": None}
 
     def _load(self) -> list[_Sheet]:
-        """The sheet with the fullest header and any like it, under the former's names."""
+        """Load the sheet with the fullest header, and any like it, under that header's names."""
         name, match = self.source.name, self._hints.match
         data = b"".join(islice(self.source.blocks(1 << 24), MAX_UNPACKED_BYTES >> 24))
         try:
@@ -160,7 +160,10 @@ class Workbook(Table):
     def _parse(
         self, cells: list[list[Any]], skip: int, names: list[str], first_row: list[str] | None
     ) -> Piece:
-        """`first_row` is given with the end of a sheet, to tell a row of totals by."""
+        """Turn rows of cells into a piece, leaving out the first `skip` and any empty ones.
+
+        `first_row` is given with the end of a sheet, to recognise a row of totals by.
+        """
         lines = [n for n, row in enumerate(cells, 1) if n > skip and row.count("") < len(row)]
 
         def column(name: str) -> pa.Array:

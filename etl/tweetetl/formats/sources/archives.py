@@ -43,7 +43,7 @@ def members(source: Source, skipped: list[str], copy: Copy, first_only: bool) ->
 
 
 def _unpack_tar(source: Source, skipped: list[str], copy: Copy, first_only: bool) -> list[Source]:
-    """A tar can be read only in order, so its files are copied out, under names of our own."""
+    """Copy a tar's data files to temporary ones, as it can be read only in order. Return those."""
     import tarfile
 
     found: dict[str, Source] = {}

@@ -1,4 +1,4 @@
-"""Cut a text source into blocks of whole records, looking at as little of it as will do.
+"""Cut a text file into blocks of whole records, which workers can parse independently.
 
 A block of a plain file is only a range of bytes, which the worker that parses it reads for itself.
 """
@@ -27,22 +27,22 @@ Block = Callable[[], Bytes]  # Gives UTF-8 that ends with a newline.
 
 
 class Ends:
-    """Finds where a record ends, or gives 0 if it cannot. Here, a record is a line."""
+    """Finds the offset at which a record ends, or 0 if it cannot. Here, a record is a line."""
 
     def __init__(self, newline: bytes) -> None:
         self.newline = newline
 
     def any_in(self, glimpse: bytes) -> int:
-        """In bytes from anywhere in a file."""
+        """Return the end of some record, in bytes taken from anywhere in a file."""
         return glimpse.find(self.newline) + 1
 
     def last_in(self, block: bytes) -> int:
-        """In bytes that start at a record."""
+        """Return the end of the last whole record, in bytes that start at a record."""
         return block.rfind(self.newline) + 1
 
 
 class _File:
-    """What is left of a plain UTF-8 file. Lines that are added after it is opened are not read."""
+    """The unread part of a plain UTF-8 file. Lines added after it is opened are not read."""
 
     def __init__(self, source: Source, file: IO[bytes]) -> None:
         self._source, self._file = source, file
@@ -68,7 +68,7 @@ def _read(source: Source, found: os.stat_result, start: int, size: int) -> Bytes
 
 
 def _range(source: Source, file: IO[bytes], found: os.stat_result, start: int, size: int) -> Bytes:
-    """`found` is the file as it was first opened. Another may have taken its name since."""
+    """Read `size` bytes from `start`. Raises if the file is no longer the one `found` describes."""
     data = np.empty(size, np.uint8)
     file.seek(start)
     short = file.readinto(data) < size  # type: ignore[attr-defined]
@@ -78,7 +78,7 @@ def _range(source: Source, file: IO[bytes], found: os.stat_result, start: int, s
 
 
 class _Stream:
-    """What is left of a source that is unpacked, decoded or fetched in order."""
+    """The unread part of a source that must be unpacked, decoded or fetched in order."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._held = chunks, bytearray()
@@ -99,7 +99,7 @@ class _Stream:
 
 
 def record_blocks(source: Source, encoding: str, ends: Ends, skip: int = 0) -> Iterator[Block]:
-    """`skip` is how many bytes of the UTF-8 come before the first record."""
+    """Yield a function that loads each block, as UTF-8, after the first `skip` bytes."""
     with ExitStack() as stack:
         text = _open(source, encoding, stack)
         text.take(text.left(skip))
@@ -117,7 +117,10 @@ def _open(source: Source, encoding: str, stack: ExitStack) -> _File | _Stream:
 
 
 def _target_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
-    """Each block has a fixed cost, but memory grows with its rows, and every core needs a few."""
+    """Return the size to aim for in a block, in bytes.
+
+    Each block has a fixed cost, but memory grows with its rows, and every core needs a few.
+    """
     if source.size <= _LEAST_BYTES:
         return min(BLOCK_BYTES, _LEAST_BYTES)
     line = GLIMPSE_BYTES // (text.peek(0, GLIMPSE_BYTES).count(ends.newline) + 1)
@@ -127,7 +130,7 @@ def _target_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
 
 
 def _next_size(source: Source, text: _File | _Stream, ends: Ends, size: int) -> int:
-    """About `size`, or else all that is left."""
+    """Return the size of the next block: to a record's end near `size`, or all that is left."""
     if end := ends.any_in(text.peek(size, GLIMPSE_BYTES)):
         return size + end
     while (left := text.left(size + 1)) > size:

@@ -1,4 +1,4 @@
-"""A text source as UTF-8, in blocks."""
+"""Detect a text file's encoding and line ending, and read it as UTF-8."""
 
 import codecs
 import os
@@ -20,7 +20,7 @@ def is_plain_ascii(block: bytes) -> bool:
 
 
 def encoding_of(blocks: Iterable[bytes]) -> str:
-    """Judged on the first lines that are not plain ASCII, however far in they are."""
+    """Return a text's encoding, judged on its first non-ASCII lines, however far in they are."""
     blocks = iter(blocks)
     sample = next(filterfalse(is_plain_ascii, blocks), b"")
     if 0 not in sample:  # UTF-16 is full of NULs, and cannot be cut into lines as bytes.
@@ -40,7 +40,10 @@ def is_utf8(encoding: str) -> bool:
 
 
 def utf8_blocks(source: Source, encoding: str) -> Generator[bytes, None, None]:
-    """Blocks end anywhere. UTF-8 is passed on unchecked: readers reject broken rows one by one."""
+    """Yield a source's contents as UTF-8, in blocks that may end anywhere.
+
+    A UTF-8 source is passed on unchecked: readers reject broken rows one by one.
+    """
     with closing(source.blocks(HEAD_BYTES)) as blocks:
         try:
             if not is_utf8(encoding):
@@ -61,14 +64,14 @@ def head_of(source: Source, encoding: str) -> tuple[bytes, bool]:
 
 
 def newline_of(head: bytes) -> bytes:
-    """CR where the file ends its lines with that alone, as old Macs did."""
+    """Return the byte that ends lines: LF, or CR where that stands alone, as on old Macs."""
     first = b"\r" in head and re.search(rb"\r*\n|\r", head)
     is_mac = first and first[0] == b"\r" and head.count(b"\r") > head.count(b"\n") / 2
     return b"\r" if is_mac else b"\n"
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
-    """A small file, such as a list of words."""
+    """Read a small text file, such as a list of words, in whatever encoding it has."""
     source = Source(os.fspath(path), os.fspath(path), 0)
     blocks = utf8_blocks(source, encoding_of(source.blocks(HEAD_BYTES)))
     return b"".join(blocks).decode(errors="replace")

@@ -22,9 +22,10 @@ _GLANCE_BYTES = 20 << 20  # More than the longest record.
 
 
 class Finder:
-    """Temporary copies last until `cleanup` ends. `skipped` lists the files that are not data.
+    """Expands the names that a user gives into a `Source` for each data file.
 
-    For a `glance`, only the first archive is opened, and only the start of a text is copied.
+    Temporary copies last until `cleanup` ends. `skipped` lists the files that are not data. With
+    `glance`, only the first archive is opened, and only the start of a text is copied.
     """
 
     def __init__(self, cleanup: ExitStack, glance: bool = False) -> None:
@@ -63,7 +64,7 @@ class Finder:
         return self._from_pipe(STDIN, sys.stdin.buffer)
 
     def _from_pipe(self, name: str, pipe: IO[bytes]) -> Source:
-        """A pipe can be read only once, and some formats need a second look."""
+        """Return a source for a pipe, copying it to a file if its format must be read twice."""
         path = self._copy(pipe)
         with path.open("rb") as file:
             ours = re.match(_OUR_TEXT, file.read(200))

@@ -25,7 +25,7 @@ _NOT_DATA = re.compile(
 
 
 def each_once(paths: Iterable[Path]) -> list[Path]:
-    """Where links give one file several names, the first."""
+    """Return the paths with only the first name of each file, where links give it several."""
     firsts: dict[object, Path] = {}
     for path in paths:
         firsts.setdefault(identity(path), path)

@@ -63,7 +63,7 @@ class Source:
 
     @contextmanager
     def raw(self) -> Iterator[IO[bytes]]:
-        """The file as stored. A fault met while it is open is reported under its name."""
+        """Open the file as stored, still compressed. Errors while it is open are given its name."""
         try:
             with ExitStack() as stack:
                 if self.path == PIPE:
@@ -128,7 +128,7 @@ def open_path(path: str, mode: str) -> IO[bytes]:
 
 
 def identity(path: Path) -> tuple[int, int] | None:
-    """The same for every name that a file has. None for what is not a file."""
+    """Return a file's device and inode, which all its names share. None if it is not a file."""
     if not path.is_file():
         return None
     found = path.stat()

@@ -48,7 +48,7 @@ def formula_guards(texts: pa.Array) -> pa.Array:
 
 
 def bytes_literals(texts: pa.Array) -> pa.Array:
-    r"""b'caf\xc3\xa9', as a script that wrote `text.encode()` leaves it."""
+    """Decode texts such as b'caf\\xc3\\xa9', left by a script that wrote `text.encode()`."""
     from .literals import literal
 
     def decode(text: str) -> str:
@@ -59,7 +59,7 @@ def bytes_literals(texts: pa.Array) -> pa.Array:
 
 
 def json_strings(texts: pa.Array) -> pa.Array:
-    """A text in quotes, with JSON's escapes."""
+    """Decode texts that are in quotes, with JSON's escapes."""
 
     def decode(text: str) -> str:
         try:
@@ -71,12 +71,12 @@ def json_strings(texts: pa.Array) -> pa.Array:
 
 
 def newlines(texts: pa.Array) -> pa.Array:
-    """A backslash and an n, where there was a line break."""
+    """Turn a backslash and an n back into a line break."""
     return pc.replace_substring(texts, r"\n", "\n")
 
 
 def r_characters(texts: pa.Array) -> pa.Array:
-    """<U+00E9> and <e2><80><99>, as R on Windows writes what its locale lacks."""
+    """Decode <U+00E9> and <e2><80><99>, as R on Windows writes what its locale lacks."""
     if not (bytes_of(texts)[0] == ord("<")).any():
         return texts
 
@@ -103,7 +103,7 @@ def html_markup(texts: pa.Array) -> pa.Array:
 
 
 def reddit_markup(texts: pa.Array) -> pa.Array:
-    """u/name as @name, and a link as its label and its URL. What was [removed] is no text."""
+    """Rewrite u/name as @name, and a link as its label and URL. [removed] counts as no text."""
     for pattern, plain in (
         (r"(^|\n)\[(deleted|removed)\]$", ""),
         (r"!\[\w*\]\([^\s()]*\)", ""),
@@ -119,5 +119,5 @@ def reddit_markup(texts: pa.Array) -> pa.Array:
 
 
 def url_encoded_html(texts: pa.Array) -> pa.Array:
-    """caf%C3%A9+by+the+%3Cb%3Ecanal%3C%2Fb%3E."""
+    """Return the plain text of cells such as caf%C3%A9+by+the+%3Cb%3Ecanal%3C%2Fb%3E."""
     return html_markup(_where("[%+]", texts, unquote_plus))

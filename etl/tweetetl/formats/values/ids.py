@@ -20,9 +20,9 @@ _TWITTER_EPOCH_MS = 1_288_834_974_657
 
 
 def _bare_digits(column: pa.Array) -> pa.Array:
-    """Without what spreadsheets and pandas put around a number: '7, ="7" and 7.0 are 7.
+    """Strip what spreadsheets and pandas put around a number: '7, ="7" and 7.0 are 7.
 
-    Nor the label that keeps a long one from being rounded, as in tweet_id:7.
+    Also strips a label that keeps a long number from being rounded, as in tweet_id:7.
     """
     column = pc.replace_substring_regex(column, r"(?i)^[a-z_]*id[:_ ] ?(\d{15,19})$", r"\1")
     return pc.replace_substring_regex(column, r"^(?:'|=\")?(\d+)(?:\"|[.,]0)?$", r"\1")

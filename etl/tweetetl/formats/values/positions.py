@@ -49,7 +49,7 @@ class Extents(NamedTuple):
         return ~np.isnan(self.first[0])
 
     def ordered(self, latitude_first: Flags) -> tuple[Floats, Floats]:
-        """South and north, then west and east."""
+        """Return the latitudes (south, north) and the longitudes (west, east) of each cell."""
         swap = ~self.named & latitude_first
         return np.where(swap, self.first, self.second), np.where(swap, self.second, self.first)
 
@@ -130,7 +130,7 @@ def _inner_numbers(value: Any) -> Iterator[float]:
 
 
 def _from_wkb(hexadecimal: str) -> list[float] | None:
-    """As PostGIS exports a geometry."""
+    """Return the coordinates in hexadecimal WKB, as PostGIS exports it, or None if it is not."""
     import shapely
 
     shape = shapely.from_wkb(hexadecimal, on_invalid="ignore")
@@ -166,7 +166,7 @@ def _in_range(lat: Floats, lon: Floats) -> Flags:
 
 
 def _on_land(lat: Floats, lon: Floats) -> Flags:
-    """Not counting Antarctica, where New York's points fall if they are swapped."""
+    """Which points are on land. Antarctica does not count: New York falls there if swapped."""
     return (countries().locate(lat, lon) >= 0) & (lat > -60)
 
 

@@ -69,7 +69,7 @@ def texts(column: pa.Array) -> pa.Array:
 
 
 def labels(column: pa.Array) -> pa.Array:
-    """Trimmed, and null where blank. "NA" and "nan" are somebody's name."""
+    """Return a column as trimmed strings, null where blank. "NA" stays: it may be a name."""
     trimmed = pc.ascii_trim_whitespace(texts(column))
     blank = lengths(trimmed) == 0
     return pc.if_else(blank, None, trimmed) if blank.sum() > trimmed.null_count else trimmed
@@ -80,7 +80,7 @@ def _is_among(column: pa.Array, words: list[str]) -> pa.Array:
 
 
 def codes(column: pa.Array) -> pa.Array:
-    """Labels for which R's "NA" and the like do mean missing."""
+    """Return a column as trimmed strings, null where blank or "NA", "null" and the like."""
     column = texts(column)
     coded = column.dictionary_encode()
     found = labels(coded.dictionary)

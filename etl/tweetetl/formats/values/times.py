@@ -77,7 +77,10 @@ def times_in_order(days: pa.Array, hours: pa.Array | None, order: str) -> pa.Arr
 
 
 def _twitters_as_iso(cells: pa.Array) -> pa.Array:
-    """`Thu Apr 14 15:20:00 +0000 2016`, if every cell is that wide. Other spellings give null."""
+    """Rewrite `Thu Apr 14 15:20:00 +0000 2016` as ISO 8601, if every cell is that wide.
+
+    Other spellings of that width give null.
+    """
     if cells.type != STRING or not np.isin(lengths(cells), (0, 30)).all():
         return cells
     spans = ((4, 7), (8, 10), (11, 19), (20, 25), (26, 30))
@@ -105,7 +108,7 @@ def _with_hours(days: pa.Array, hours: pa.Array) -> pa.Array:
 
 
 def _as_clock(cell: str) -> str:
-    """1800, 18h00, 18, and a spreadsheet's 0.75 and "1899-12-30 18:00", all as 18:00."""
+    """Rewrite 1800, 18h00, 18, and a spreadsheet's 0.75 and "1899-12-30 18:00", all as 18:00."""
     if re.fullmatch(r"0[.,](\d|\d\d\d+|25|75)", cell):
         seconds = round(float(cell.replace(",", ".")) * _DAY)
         return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
@@ -161,7 +164,7 @@ def _offsets(zones: pa.Array, local: Floats) -> Floats:
 
 
 def _day_and_zone(rest: str) -> tuple[str, str | None]:
-    """Of a cell that has a NUL in place of its clock."""
+    """Return the date and the time zone in a cell whose time of day was replaced by a NUL."""
     before, _, after = rest.partition("\0")
     zone = re.match(_ZONE, after)
     assert zone
@@ -191,7 +194,7 @@ def _unix_seconds(numbers: Floats) -> Floats:
 
 @lru_cache(maxsize=1 << 16)
 def _parsed(day: str, order: str) -> float | None:
-    """None unless the year, the month and the day are all there."""
+    """Return a date as seconds since 1970, or None unless it has a year, a month and a day."""
     from dateutil import parser
 
     if found := re.fullmatch(_NUMERIC, day):  # dateutil would try another order if this one fails.

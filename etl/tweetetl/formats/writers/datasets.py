@@ -17,7 +17,10 @@ from .staging import Staging
 
 
 def reserve(name: str, staging: Staging, dataset: bool = True) -> str:
-    """Where to write what will be `name`. A store behind a URL cannot swap folders in one step."""
+    """Return where to write what will become `name`: a temporary path, or a URL itself.
+
+    A store behind a URL cannot swap folders in one step.
+    """
     if is_url(name):
         system, inside = filesystem(name)
         if system.exists(inside):
@@ -41,7 +44,10 @@ def write_part(
     batches: Iterable[pa.RecordBatch],
     provenance: Mapping[str, Any],
 ) -> None:
-    """May run again after a worker dies. The same rows make the same bytes, so that is harmless."""
+    """Write batches as file `number` of the dataset's `parts`.
+
+    It may run again after a worker dies. The same rows make the same bytes, so that is harmless.
+    """
     path = f"{folder}/tweetetl-{number:06}-of-{parts:06}.parquet"
     with ParquetWriter(open_path(path, "wb")) as writer:
         for rows in batches:
@@ -59,7 +65,7 @@ def seal(folder: str, manifest: Mapping[str, Any]) -> None:
 
 
 def read_back(name: str) -> pa.Table:
-    """A Parquet file or dataset that we wrote. Python opens it: Arrow takes only UTF-8 names."""
+    """Read a Parquet file or dataset of ours. Python opens it: Arrow takes only UTF-8 names."""
     import pyarrow.parquet as pq
 
     tables = []

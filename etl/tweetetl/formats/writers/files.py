@@ -27,7 +27,7 @@ _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 
 
 class Writer:
-    """Nothing is written before the first batch. Use it in a `with`, and `finish` inside that."""
+    """Writes batches to one file. In a `with`, call `write` at least once, and then `finish`."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -37,6 +37,7 @@ class Writer:
         raise NotImplementedError
 
     def finish(self, provenance: Provenance | None = None) -> None:
+        """Complete the file and close it. Formats that have metadata store `provenance` there."""
         self._file.close()
 
     def __enter__(self) -> "Writer":
@@ -48,7 +49,7 @@ class Writer:
 
 
 class ParquetWriter(Writer):
-    """Row groups have a fixed size, so the same rows make the same bytes however they came."""
+    """Writes Parquet in row groups of a fixed size, so batch sizes do not change the bytes."""
 
     _held: pa.Table | None = None
     _has_groups = False
@@ -185,7 +186,10 @@ WRITERS: dict[str, type[Writer]] = {
 
 
 def open_writer(path: str | os.PathLike[str], staging: Staging, to: str | None = None) -> Writer:
-    """The format is `to`, or else the path's extension. CSV and JSON lines may add `.gz`."""
+    """Return a writer for `path`, which `staging` moves into place on success.
+
+    The format is `to`, or else the path's extension. CSV and JSON lines may add `.gz`.
+    """
     found = re.search(r"\.(\w+?)(?:\.(gz|bz2|zst))?$", os.fspath(path).lower())
     kind = to or (found and found[1])
     codec = found and found[2]

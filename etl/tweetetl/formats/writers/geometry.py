@@ -28,7 +28,7 @@ def _points(rows: pa.RecordBatch) -> tuple[Floats, Floats, Flags]:
 
 
 def with_points(rows: pa.RecordBatch) -> pa.RecordBatch:
-    """With GeoParquet's column and metadata. A column that had its name is `source_geometry`."""
+    """Add GeoParquet's `geometry` column and metadata. An old one becomes `source_geometry`."""
     lon, lat, placed = _points(rows)
     points = np.ones(len(rows), _WKB_POINT)
     points["x"], points["y"] = lon, lat
@@ -39,7 +39,7 @@ def with_points(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def features(rows: pa.RecordBatch, properties: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """GeoJSON's, given each row's properties."""
+    """Yield a GeoJSON feature for each row, given each row's properties."""
     points = zip(*(part.tolist() for part in _points(rows)), properties, strict=True)
     for lon, lat, placed, own in points:
         point = {"type": "Point", "coordinates": [lon, lat]} if placed else None

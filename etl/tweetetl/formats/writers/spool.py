@@ -1,4 +1,4 @@
-"""Hold batches for a second pass: in memory if they are few, or else in a scratch file."""
+"""Hold batches for a second pass: the first few in memory, and the rest in a scratch file."""
 
 import os
 from collections import deque
@@ -11,7 +11,7 @@ _MEMORY_BYTES = 24 << 20
 
 
 class Spool:
-    """Without `scratch`, everything stays in memory."""
+    """`add` batches, `close`, then iterate. Without a `scratch` path, all stay in memory."""
 
     def __init__(self, scratch: Path | None) -> None:
         self._scratch = scratch
@@ -34,7 +34,7 @@ class Spool:
             self._file.close()
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        """Once only, so that the memory of each batch can serve for what is made of the next."""
+        """Yield the batches in order. This works only once, as each is freed after use."""
         while self._held:
             yield self._held.popleft()
         if self._scratch and self._file is not None:

@@ -20,7 +20,10 @@ STANDARD_OUTPUT = "/dev/stdout"  # On any system.
 
 
 class Staging:
-    """Moves the files into place, in the order reserved, if the block ends without an error."""
+    """Gives temporary paths for outputs, and moves them into place if its `with` block succeeds.
+
+    They are moved in the order reserved. No output may have the name of one of the `inputs`.
+    """
 
     def __init__(self, inputs: Iterable[str] = ()) -> None:
         self._inputs: set[object] = set()
@@ -45,7 +48,7 @@ class Staging:
         self._named.add(_resolved(path))
 
     def reserve(self, name: str | os.PathLike[str], dataset: bool = False) -> Path:
-        """Where to write what will become `name`. With `dataset`, it may replace a folder."""
+        """Return a temporary path to become `name`. With `dataset`, it may replace a folder."""
         if is_url(name):
             raise TweetetlError(
                 f"Only Parquet written with --scheduler can go to a URL, such as {name}."
@@ -156,7 +159,10 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 @contextmanager
 def _lock_folder(folder: Path) -> Iterator[None]:
-    """Where folders cannot be locked, the split id in each file still reveals a mixed pair."""
+    """Hold a lock on a folder, so that two runs do not mix their files in it.
+
+    Where folders cannot be locked, the split id in each file still reveals a mixed pair.
+    """
     with ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl
