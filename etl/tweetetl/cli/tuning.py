@@ -45,8 +45,10 @@ def _reuse_freed_memory() -> None:
     libc.mallopt(_M_ARENA_MAX, 1)  # So that a new thread reuses what the first has freed.
     import numpy as np
 
-    # NumPy asks for huge pages under a large array, and the heap keeps them once it is freed.
-    [np.empty(31 << 20, np.uint8) for _ in range(3)]
+    # NumPy asks for huge pages under a large array, and that part of the heap keeps them once it
+    # is freed. These arrays are never written, so they take no memory.
+    arrays = [np.empty(31 << 20, np.uint8) for _ in range(3)]
+    del arrays
 
 
 class _PandasBlocker:

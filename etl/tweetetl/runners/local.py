@@ -31,6 +31,9 @@ Executor = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 SMALL_BYTES = 2 << 20
 _FEW_PIECES = 3
 _BYTES_PER_PROCESS = 4 << 20  # Less input than this does not repay starting a worker.
+# In a shorter job, the main process parses too, which saves starting one worker. In a longer one,
+# that would cost more in waiting for the GIL.
+_LONG_JOB_BYTES = 256 << 20
 _WAITING_BYTES = 24 << 20  # More than this waits for a survey on disk.
 
 
@@ -88,13 +91,15 @@ def _fork_workers(
     inputs: Sequence[Input], shared: Sequence[object], cores: int
 ) -> "Workers | None":
     """Worker processes, if they are allowed and the inputs are large enough to repay them."""
-    size = min(cores, sum(one.source.size for one in inputs) // _BYTES_PER_PROCESS)
+    total = sum(one.source.size for one in inputs)
+    size = min(cores, total // _BYTES_PER_PROCESS)
     if size < 2 or not (_can_fork() and all(one.table.suits_processes for one in inputs)):
         return None
     try:
         from .processes import Workers
 
-        return Workers(size, [*shared, *inputs, *(one.table for one in inputs)])
+        inherited = [*shared, *inputs, *(one.table for one in inputs)]
+        return Workers(size, inherited, use_this=total < _LONG_JOB_BYTES)
     except (OSError, NotImplementedError):  # The system refused semaphores, memory or processes.
         return None
 

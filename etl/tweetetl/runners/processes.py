@@ -77,20 +77,21 @@ def _end_with_parent() -> None:
 
 
 class Workers(ProcessPoolExecutor):
-    """This process and `size - 1` forked ones, for `size` threads to call at once.
+    """`size` processes, which as many threads can `call` at once. Open only one at a time.
 
-    Tasks may refer to the `inherited` objects, which are never pickled. Only one instance may be
-    open at a time.
+    With `use_this`, the current process is one of them. Tasks may refer to the `inherited` objects,
+    which are never pickled.
     """
 
-    def __init__(self, size: int, inherited: Sequence[object]) -> None:
-        super().__init__(size - 1, multiprocessing.get_context("fork"), _start_worker)
+    def __init__(self, size: int, inherited: Sequence[object], use_this: bool) -> None:
+        forked = size - 1 if use_this else size
+        super().__init__(forked, multiprocessing.get_context("fork"), _start_worker)
         _inherited.update({id(one): one for one in inherited})
-        _buffers[:] = [mmap.mmap(-1, _BUFFER_BYTES) for _ in range(size - 1)]
+        _buffers[:] = [mmap.mmap(-1, _BUFFER_BYTES) for _ in range(forked)]
         # A buffer's number for each idle process. None stands for this one.
         self._idle: SimpleQueue[int | None] = SimpleQueue()
-        for buffer in [*range(size - 1), None]:
-            self._idle.put(buffer)
+        for buffer in range(size):
+            self._idle.put(buffer if buffer < forked else None)
         self._stopping = threading.Thread(target=self.shutdown)
         self._fork()
 

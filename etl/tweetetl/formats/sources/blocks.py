@@ -11,6 +11,7 @@ from functools import partial
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
 from ...arrays import Bytes
 from ...errors import TweetetlError
@@ -124,9 +125,9 @@ def _target_size(source: Source, text: _File | _Stream, ends: Ends) -> int:
     if source.size <= _LEAST_BYTES:
         return min(BLOCK_BYTES, _LEAST_BYTES)
     line = GLIMPSE_BYTES // (text.peek(0, GLIMPSE_BYTES).count(ends.newline) + 1)
-    return min(
-        BLOCK_BYTES, max(_LEAST_BYTES, min(line * _BLOCK_LINES, source.size // _LEAST_BLOCKS))
-    )
+    share = source.size // max(_LEAST_BLOCKS, pa.cpu_count())
+    rough = max(_LEAST_BYTES, min(line * _BLOCK_LINES, share))
+    return min(BLOCK_BYTES, source.size // round(source.size / rough))  # No small one at the end.
 
 
 def _next_size(source: Source, text: _File | _Stream, ends: Ends, size: int) -> int:
