@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import resource
 import shlex
 import signal
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -182,6 +184,37 @@ def test_a_killed_worker(large, untouched):
             time.sleep(0.005)
         workers[0].kill()
         assert process.wait() == 1 and b"worker process died" in process.stderr.read()
+
+
+@contextmanager
+def running_on_workers(large, output, cores):
+    """A long run in a process group of its own, once it has forked all its workers."""
+    with subprocess.Popen(
+        [*TWEETETL, "run", *[large] * 40, "-o", output],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"OMP_NUM_THREADS": str(cores)},
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while len(psutil.Process(process.pid).children()) < cores:
+            assert process.poll() is None
+            time.sleep(0.005)
+        yield process
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are not forked")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_that_reaches_the_workers_too(large, untouched, number):
+    with running_on_workers(large, untouched, cores=10) as process:
+        os.killpg(process.pid, number)
+        assert (process.wait(), process.stderr.read()) == (128 + number, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are not forked")
+def test_workers_end_with_a_killed_parent(large, tmp_path):
+    with running_on_workers(large, tmp_path / "out", cores=3) as process:
+        process.kill()
+        assert process.stderr.read() == b""  # The pipe closes only when every worker has gone.
 
 
 def test_no_other_input_is_overwritten_either(cli, save, export, splits):

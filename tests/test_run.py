@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from functools import partial
+from operator import length_hint
 
 import duckdb
 import pandas as pd
@@ -13,6 +15,7 @@ import pytest
 from helpers import TWEETETL, manifest, records, sides, small_batches
 
 import tweetetl
+from tweetetl.pool import Pool
 
 
 def accounts(found):
@@ -157,3 +160,39 @@ def test_forked_workers_give_the_same_bytes_as_threads(cli, large, save, tmp_pat
         )
         for path in (tmp_path / "threads").iterdir():
             assert (tmp_path / "forked" / path.name).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("cores", [1, 3, 64])
+def test_any_number_of_workers_gives_the_same_bytes(cli, large, tmp_path, monkeypatch, cores):
+    """With this much input, 64 cores mean more than eight processes, and a thread for each core."""
+    inputs = [large] * (1 + (40 << 20) // large.stat().st_size)
+    tweetetl.run(inputs, tmp_path / "usual", max_per_user=9)
+    monkeypatch.setenv("OMP_NUM_THREADS", str(cores))
+    cli("run", *inputs, "-o", "processes", "--max-per-user", "9")
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: cores)
+    assert (Pool().size, Pool(2).size) == (cores, min(cores, 2))
+    tweetetl.run(inputs, tmp_path / "threads", max_per_user=9)
+    for path in (tmp_path / "usual").iterdir():
+        for other in ("processes", "threads"):
+            assert (tmp_path / other / path.name).read_bytes() == path.read_bytes()
+
+
+def test_a_pool_takes_few_tasks_ahead():
+    tasks = iter([partial(int, number) for number in range(100)])
+    with Pool(2) as pool:
+        results = pool.ordered(tasks)
+        assert next(results) == 0 and length_hint(tasks) >= 95
+        assert list(results) == list(range(1, 100))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are not forked")
+@pytest.mark.parametrize("setting", ["processes._BUFFER_BYTES = 100", "local._LONG_JOB_BYTES = 0"])
+def test_every_route_to_a_worker_gives_the_same_bytes(large, tmp_path, monkeypatch, setting):
+    """Messages too large for shared memory, and a job too long for the main process to share."""
+    tweetetl.run(large, tmp_path / "usual")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    code = f"from tweetetl.runners import local, processes; {setting}; import tweetetl.cli as c"
+    command = [sys.executable, "-c", f"{code}; c.main()", "run", large, "-o", tmp_path / "other"]
+    subprocess.run(command, check=True)
+    for path in (tmp_path / "usual").iterdir():
+        assert (tmp_path / "other" / path.name).read_bytes() == path.read_bytes()
