@@ -20,8 +20,8 @@ from .source import Source, codec_of
 
 BLOCK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 16 << 20
-_BLOCK_LINES = 28_000
-_LEAST_BYTES, _LEAST_BLOCKS = 4 << 20, 8
+_BLOCK_LINES = 42_000
+_LEAST_BYTES, _LEAST_BLOCKS = 4 << 20, 6
 GLIMPSE_BYTES = 1 << 16
 
 Block = Callable[[], Bytes]  # Gives UTF-8 that ends with a newline.
