@@ -5,7 +5,6 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -104,15 +103,7 @@ def run_as_process(group: click.Group) -> None:
             signal.signal(number, _leave)
     try:
         group(prog_name="tweetetl")
-    finally:
-        _flush_streams()
+    except SystemExit as leaving:
+        from .tuning import exit_without_teardown
 
-
-def _flush_streams() -> None:
-    """What a closed pipe will not take is discarded, or Python would complain of it at exit."""
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(ValueError):  # It is closed already.
-            try:
-                stream.flush()
-            except OSError:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        exit_without_teardown(leaving.code if isinstance(leaving.code, int) else 1)

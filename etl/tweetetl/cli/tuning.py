@@ -1,15 +1,15 @@
 """Process-wide settings that make the command line faster. The Python API changes none of them.
 
-Each is here because some command is over a tenth slower without it: docs/architecture.md gives
-the figures. None changes any output.
+docs/architecture.md gives how much slower a job is without each.
 """
 
-import atexit
 import ctypes
 import gc
 import os
 import sys
+from contextlib import suppress
 from functools import cache
+from typing import NoReturn
 
 from .. import runners
 
@@ -22,16 +22,18 @@ def tune() -> None:
     runners.may_fork = True
     # As NumPy loads, each BLAS thread would spin on a core that another command of a pipe needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _collect_garbage_rarely()
+    gc.set_threshold(200_000)  # Or Python searches the libraries' objects for cycles as they load.
     if sys.platform == "linux":
         _reuse_freed_memory()
     _import_pyarrow_without_pandas()
 
 
-def _collect_garbage_rarely() -> None:
-    """Python would search the libraries' objects for cycles as they load, and again at exit."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+def exit_without_teardown(status: int) -> NoReturn:
+    """End the process without freeing every library's objects first. Close all outputs before."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
 
 
 def _reuse_freed_memory() -> None:

@@ -1,7 +1,8 @@
 """Run tasks on a `ProcessPoolExecutor`, for inputs so large that threads would queue for the GIL.
 
 A task or a result is megabytes of arrays. It is pickled into shared memory, and only the number of
-that buffer goes through the executor's pipes. docs/architecture.md gives the gain.
+that buffer goes through the executor's pipes. That is faster, and the executor would hang if a
+worker were killed halfway through writing a long message to a pipe.
 """
 
 import mmap
