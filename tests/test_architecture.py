@@ -15,7 +15,7 @@ LAYERS = [
     {"stages"},
     {"formats"},
     {"options"},
-    {"bits", "records", "pool", "progress"},
+    {"bitmaps", "records", "pool", "progress"},
     {"arrays", "errors", "version", "wording"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -12,12 +12,12 @@ from ..options.pipeline import Filtering, Geocoding, KeepAll, Language
 from ..options.types import GazetteerLike
 from ..stages.base import Step
 from ..stages.clean import Clean
-from ..stages.crowds import SharedPoints
 from ..stages.filter import Filter
 from ..stages.geocode import Geocode
 from ..stages.language import Languages
 from ..stages.places import open_gazetteer, open_region
 from ..stages.quotas import caps
+from ..stages.shared_points import SharedPoints
 from ..stages.stopwords import stop_list
 from ..stages.wordset import WordSet
 

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -34,8 +33,6 @@ def run_as_process(group: click.Group) -> None:
     try:
         group(prog_name="tweetetl")
     except SystemExit as leaving:
-        # Every output is closed by now. Tearing down pyarrow would add a tenth to a run.
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, ValueError):
-                stream.flush()
-        os._exit(leaving.code if isinstance(leaving.code, int) else 1)
+        from .tuning import exit_without_teardown
+
+        exit_without_teardown(leaving.code if isinstance(leaving.code, int) else 1)

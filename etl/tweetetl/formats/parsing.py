@@ -1,4 +1,7 @@
-"""Parse pieces of tables into batches of records, each column only for the rows that need it."""
+"""Turn raw rows from a reader into a `Batch` of records, with the standard columns and types.
+
+Positions are parsed first. The other columns are parsed only for the rows that are still wanted.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -38,31 +41,32 @@ _ROW = "__row"  # A row's number in its piece, while it lacks most of its column
 Part = tuple[Input, Work]
 
 
-class Screen(NamedTuple):
-    """A stage that looks only at a position. The rows that it drops need no more parsing.
+class PositionFilter(NamedTuple):
+    """A stage, `by_position`, to apply as soon as positions are parsed. By default it does nothing.
 
-    With `whole_drops`, they get the rest of their columns all the same.
+    The rows that it drops need no more parsing, unless `keep_rejects` asks for their columns.
     """
 
-    whole_drops: bool
+    keep_rejects: bool
     by_position: Callable[[Batch], Batch] = Batch.drop
 
 
-def parse(parts: Sequence[Part], screen: Screen) -> tuple[Batch, int]:
-    """Pieces of inputs of one kind, in one go, since each column has a fixed cost.
+def parse(parts: Sequence[Part], position_filter: PositionFilter) -> tuple[Batch, int]:
+    """Load some pieces, which must be of inputs of one `kind`, and parse them as one batch.
 
-    Lines count from each input's first piece here. The number is how many the last input had.
+    Lines are numbered from each input's first piece here. Also returns how many lines of the last
+    input were read.
     """
     pieces, lines = [], Counter[int]()
     for one, work in parts:
         pieces.append(_only_posts(work(), one).moved(origin_of(one.number, lines[one.number])))
         lines[one.number] += pieces[-1].extent
     inputs = {one.number: one for one, _ in parts}
-    return _Parser(inputs, one.table.joined(pieces)).parse(screen), lines[one.number]
+    return _Parser(inputs, one.table.joined(pieces)).parse(position_filter), lines[one.number]
 
 
 def _only_posts(piece: Piece, source: Input) -> Piece:
-    """Rejects a stream's notices and likes, and reposts that have nothing of their own."""
+    """Reject a stream's notices and likes, and reposts that have no content of their own."""
     mapping, cells = source.mapping, Cells(piece, source)
     if not mapping.posts:
         return piece
@@ -72,7 +76,7 @@ def _only_posts(piece: Piece, source: Input) -> Piece:
 
 
 class _Parser:
-    """Of a piece whose lines are origins."""
+    """Parses one piece, whose line numbers have been replaced by origins (input and line)."""
 
     def __init__(self, inputs: dict[int, Input], piece: Piece) -> None:
         self.inputs, self.first = inputs, next(iter(inputs.values()))
@@ -85,7 +89,7 @@ class _Parser:
     def _file_of(self, origin: int) -> str:
         return self.inputs[int(sources_of(np.array(origin)))].source.name
 
-    def parse(self, screen: Screen) -> Batch:
+    def parse(self, position_filter: PositionFilter) -> Batch:
         piece = self.piece
         working = {ORIGIN: piece.lines, _ROW: np.arange(len(piece.lines))}
         rows = pa.record_batch(positions_of(self.cells, self.inputs) | working)
@@ -93,9 +97,11 @@ class _Parser:
         read = np.concatenate([piece.lines, *(drop.origins for drop in rejects)])
         tallies = count_sources("read", sources_of(read))
         tallies += count_sources("rows_in_cells", sources_of(np.array(piece.rows_in_cells, int)))
-        batch = screen.by_position(Batch(rows, rejects, tallies))
-        dropped = tuple(self._complete_drop(drop, screen.whole_drops) for drop in batch.dropped)
-        rows, broken, notes = self._with_the_rest(batch.rows)
+        batch = position_filter.by_position(Batch(rows, rejects, tallies))
+        dropped = tuple(
+            self._parse_dropped(drop, position_filter.keep_rejects) for drop in batch.dropped
+        )
+        rows, broken, notes = self._parse_other_columns(batch.rows)
         batch = replace(batch, rows=rows, dropped=dropped)
         for what, mask in notes.items():
             batch = batch.tally(what, mask)
@@ -105,12 +111,12 @@ class _Parser:
         numbers = None if len(rows) == self.cells.count else rows[_ROW].to_numpy()
         return Cells(self.piece, self.first, numbers)
 
-    def _complete_drop(self, drop: Dropped, whole: bool) -> Dropped:
-        """Give a screen's drops every column, or else just the author that the map needs."""
+    def _parse_dropped(self, drop: Dropped, whole: bool) -> Dropped:
+        """Give rows dropped by position every column if `whole`, or else what the map needs."""
         if _ROW not in drop.rows.schema.names or not (whole or drop.reason in MAPPED):
             return drop
         if whole:
-            rows = self._with_the_rest(select(drop.rows, drop.mask))[0]
+            rows = self._parse_other_columns(select(drop.rows, drop.mask))[0]
         else:
             rows = select(drop.rows.select(["lat", "lon", ORIGIN, _ROW]), drop.mask)
             known = "user" in self.mapping.roles
@@ -118,12 +124,13 @@ class _Parser:
             rows = rows.append_column("user", users)
         return Dropped(drop.reason, rows, np.ones(len(rows), bool))
 
-    def _with_the_rest(
+    def _parse_other_columns(
         self, rows: pa.RecordBatch
     ) -> tuple[pa.RecordBatch, Flags, dict[str, Flags]]:
-        """Add every other column to rows that have only their position and a screen's labels.
+        """Add the remaining columns to rows that so far have only a position and its labels.
 
-        Also gives the rows that are not valid text, and by name those that a user should hear of.
+        Also returns a mask of the rows that are not valid UTF-8, and masks of those to warn of, by
+        the warning's name.
         """
         cells, roles = self._cells_of(rows), self.mapping.roles
         columns = {
@@ -153,7 +160,11 @@ class _Parser:
         return in_order(filled | known), cells.broken, notes
 
     def _timestamps(self, cells: Cells) -> tuple[pa.Array, Flags]:
-        """One input may put the day first and the next the month, so then each is read apart."""
+        """Return each row's time in UTC, and a mask of the cells that could not be read.
+
+        One input may put the day first and the next the month, so ambiguous dates are read by
+        input.
+        """
 
         def read(some: Cells, order: times.Order) -> tuple[pa.Array, Flags]:
             zone = self.first.options.get("timezone")
@@ -161,8 +172,8 @@ class _Parser:
             zones = pa.repeat(zone, some.count) if zone else zones
             return times.timestamps(some["created_at"], some["hour"], zones, order)
 
-        with suppress(_Ambiguous):
-            return read(cells, _refuse if len(self.inputs) > 1 else self.first.date_order)
+        with suppress(_AmbiguousDate):
+            return read(cells, _raise_ambiguous if len(self.inputs) > 1 else self.first.date_order)
         sources = sources_of(cells.origins)
         found = [
             read(cells.among(np.flatnonzero(sources == number)), self.inputs[number].date_order)
@@ -172,12 +183,12 @@ class _Parser:
         return pa.concat_arrays(stamps), np.concatenate(unread)
 
 
-class _Ambiguous(Exception):
+class _AmbiguousDate(Exception):
     pass
 
 
-def _refuse(date: str) -> str:
-    raise _Ambiguous
+def _raise_ambiguous(date: str) -> str:
+    raise _AmbiguousDate
 
 
 def _rejected(piece: Piece) -> Iterable[Dropped]:

@@ -1,4 +1,4 @@
-"""What a report says of a split. Nothing that leaves here names an author or quotes a tweet."""
+"""The counts, words and leak checks in a report. None names an author or quotes a tweet."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -154,13 +154,13 @@ def checks(
             sentence += f" One author wrote over {DOMINANT_SHARE:.0%} of those from {some(ruled)}."
         fine = not ruled and share <= 0.05
         found.append((fine, sentence + ("" if fine else " --max-per-user caps each author.")))
-        crowds = manifest["shared_points"]
-        if crowds:
+        shared = manifest["shared_points"]
+        if shared:
             found.append(
                 (
                     False,
-                    f"{crowds[0]['authors']:,} authors share one exact point, which holds "
-                    f"{crowds[0]['rows']:,} tweets. Such a point is a place's centre, not "
+                    f"{shared[0]['authors']:,} authors share one exact point, which holds "
+                    f"{shared[0]['rows']:,} tweets. Such a point is a place's centre, not "
                     "where they stood.",
                 )
             )

@@ -1,4 +1,4 @@
-"""One pass over some inputs: open them, apply the steps, account for every row."""
+"""`Job`: open some inputs, apply steps to their rows, and count what is kept and dropped."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -21,8 +21,8 @@ from ..pool import Pool
 from ..progress import progress
 from ..records import STRING
 from ..stages.base import Step, stages_in
-from ..stages.crowds import shared_points, visits
 from ..stages.quotas import SAME_TWEET
+from ..stages.shared_points import find_shared_points, points_and_authors
 from ..wording import counted
 from .ledger import Ledger, Manifest
 from .local import process
@@ -30,7 +30,11 @@ from .rejects import rejects_of
 
 
 class Job(ExitStack):
-    """In a `with`: take its rows, then `finish`. Outputs reserved on `staging` appear on exit."""
+    """One pass over `data`. In a `with`, iterate over it for the kept rows, then call `finish`.
+
+    Files from `writer`, or reserved on `staging`, appear only if the block ends without an error.
+    Dropped rows are saved to `rejects`, if given. `more` names further columns to carry along.
+    """
 
     def __init__(
         self,
@@ -44,9 +48,9 @@ class Job(ExitStack):
         self.strict = reading.get("strict", False)
         self._allow_bad_rows = reading.get("allow_bad_rows", False)
         stages = stages_in(steps)
-        self.finds_crowds = any(stage.name in ("geocode", "split") for stage in stages)
+        self.finds_shared_points = any(stage.name in ("geocode", "split") for stage in stages)
         self.ledger, self.rejects_path = Ledger(), rejects
-        self.crowds: list[dict[str, Any]] = []
+        self.shared_points: list[dict[str, Any]] = []
         self._rejects: Writer | None = None
         needed = [column for stage in stages for column in stage.needs]
         geocoding = bool(stages) and stages[0].name == "geocode"
@@ -67,15 +71,17 @@ class Job(ExitStack):
         self.pool = self.enter_context(Pool())
 
     def writer(self, path: PathLike, to: str | None = None) -> Writer:
+        """Open an output file, in the format `to` or else the one that its extension names."""
         return self.enter_context(open_writer(path, self.staging, to))
 
     def open_rejects(self) -> Writer | None:
+        """Return the writer for dropped rows, opening it once. None if they are not wanted."""
         if self.rejects_path and not self._rejects:
             self._rejects = self.writer(self.rejects_path)
         return self._rejects
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        """The kept rows, with their working columns."""
+        """Run the job, and yield batches of kept rows, which still have their internal columns."""
         rejects, seen = self.open_rejects(), []
         sources = [one.source for one in self.inputs]
         size = sum(source.size for source in sources)
@@ -88,13 +94,13 @@ class Job(ExitStack):
                     self.ledger.refuse_bad(self.inputs)
                 if rejects:
                     rejects.write(rejects_of(batch.dropped, self.names))
-                if self.finds_crowds:
-                    seen.append(visits(batch.rows))
+                if self.finds_shared_points:
+                    seen.append(points_and_authors(batch.rows))
                 yield batch.rows
-        self.crowds = shared_points(seen)
+        self.shared_points = find_shared_points(seen)
 
     def check(self) -> list[str]:
-        """What to warn of. Raises if the counts show that the result is not one."""
+        """Return warnings about the rows. Raises if none was kept, or too many were bad."""
         try:
             return self.ledger.check(self.inputs, self._allow_bad_rows)
         except TweetetlError as error:
@@ -105,15 +111,15 @@ class Job(ExitStack):
             raise TweetetlError(f"{error} The dropped rows are in {self.rejects_path}.") from None
 
     def finish(self, *more_warnings: str) -> Manifest:
-        """Check the counts, warn, and give the manifest."""
+        """Check the counts, issue every warning, and return the manifest of counts and settings."""
         notes = self.check() + list(more_warnings)
         doubts = {w: one for one in self.inputs[::-1] for w in one.mapping.choices.warnings}
         notes += [f"{one.source.name}: {warning}" for warning, one in doubts.items()]
         if self._skipped:
             files, names = counted(len(self._skipped), "file"), ", ".join(self._skipped[:3])
             notes.append(f"Skipped {files} with no data, such as {names}.")
-        if self.crowds:
-            top, others = self.crowds[0], len(self.crowds) - 1
+        if self.shared_points:
+            top, others = self.shared_points[0], len(self.shared_points) - 1
             more = f", and crowds share {counted(others, 'other point')}" if others else ""
             notes.append(
                 f"{top['authors']:,} authors share the exact point ({top['lat']}, {top['lon']})"
@@ -125,4 +131,6 @@ class Job(ExitStack):
         if self._rejects:
             self._rejects.finish()
         manifest = self.ledger.manifest(self.inputs, self.steps, notes)
-        return manifest | ({"shared_points": self.crowds[:20]} if self.finds_crowds else {})
+        return manifest | (
+            {"shared_points": self.shared_points[:20]} if self.finds_shared_points else {}
+        )

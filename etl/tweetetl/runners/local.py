@@ -1,32 +1,48 @@
-"""Run steps over the inputs on this machine, in order, with a bounded amount in flight."""
+"""Apply steps to the inputs' rows on this machine's cores, and yield the batches in order.
+
+A worker parses a batch and applies stages to it, until it meets a `Quota` or a `Survey`. Those need
+to see other batches too, so the main thread applies them, and then sends the batch on.
+"""
 
 import pickle
+import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .. import runners
 from ..arrays import Flags
 from ..formats.inputs import Input
-from ..formats.parsing import Part, Screen, parse
+from ..formats.parsing import Part, PositionFilter, parse
 from ..pool import Pool
 from ..records import ORIGIN, Batch, merge, sources_of
 from ..stages.base import Quota, Step, Survey, stages_in
 from ..stages.geocode import Geocode
-from ..stages.quotas import Seen
-from . import forks
+from ..stages.quotas import QuotaCounter
+
+if TYPE_CHECKING:
+    from .processes import Workers
 
 Executor = Callable[[Iterable[Callable[[], Any]]], Iterator[Any]]
 SMALL_BYTES = 2 << 20
 _FEW_PIECES = 3
-_WORTH_FORKING_BYTES = 8 << 20
+_BYTES_PER_PROCESS = 4 << 20  # Less input than this does not repay starting a worker.
+# In a shorter job, the main process parses too, which saves starting one worker. In a longer one,
+# that would cost more in waiting for the GIL.
+_LONG_JOB_BYTES = 256 << 20
 _WAITING_BYTES = 24 << 20  # More than this waits for a survey on disk.
 
 
-class Stopped(NamedTuple):
-    """A batch at step number `step`, with that quota's keys or that survey's evidence."""
+class Paused(NamedTuple):
+    """A batch that has had the steps before number `step`.
+
+    `summary` is what that step needs: a quota's keys, or a survey's evidence. It is None once the
+    batch has had every step.
+    """
 
     batch: Batch
     step: int
@@ -34,47 +50,65 @@ class Stopped(NamedTuple):
 
 
 class Route(NamedTuple):
-    """The steps that every batch takes. With `whole_drops`, dropped rows keep their columns."""
+    """The steps that every batch takes. With `keep_rejects`, dropped rows keep their columns."""
 
     steps: Sequence[Step]
-    whole_drops: bool
+    keep_rejects: bool
 
-    def advance(self, batch: Batch, start: int = 0) -> Stopped:
-        """Take steps until one needs to know of other batches, or there are no more."""
+    def advance(self, batch: Batch, start: int = 0) -> Paused:
+        """Apply steps from number `start`, until one needs other batches or there are no more."""
         for number, step in enumerate(self.steps[start:], start):
             if isinstance(step, Quota | Survey):
                 summary = (step.keys if isinstance(step, Quota) else step.evidence)(batch.rows)
                 if summary is not None:
-                    return Stopped(batch.compact(self.whole_drops), number, summary)
+                    return Paused(batch.compact(self.keep_rejects), number, summary)
             else:
                 batch = step(batch)
-        return Stopped(batch.compact(self.whole_drops), len(self.steps))
+        return Paused(batch.compact(self.keep_rejects), len(self.steps))
 
 
-def plan(steps: Sequence[Step], whole_drops: bool) -> tuple[Screen, Route]:
-    """Geocoding drops most of an export, so where it comes first, the reader applies it early."""
+def plan(steps: Sequence[Step], keep_rejects: bool) -> tuple[PositionFilter, Route]:
+    """Divide the steps into one that is applied during parsing, if any, and the rest.
+
+    Geocoding drops most of an export. Where it comes first, the other columns of those rows need
+    never be parsed.
+    """
     if steps and isinstance(steps[0], Geocode):
-        return Screen(whole_drops, steps[0]), Route(steps[1:], whole_drops)
-    return Screen(whole_drops), Route(steps, whole_drops)
+        return PositionFilter(keep_rejects, steps[0]), Route(steps[1:], keep_rejects)
+    return PositionFilter(keep_rejects), Route(steps, keep_rejects)
 
 
-def _executor(
-    inputs: Sequence[Input], shared: Sequence[object], queues: int, pool: Pool, cleanup: ExitStack
-) -> Executor:
-    large = sum(one.source.size for one in inputs) > _WORTH_FORKING_BYTES
-    if (
-        forks.available()
-        and pool.size > 1
-        and large
-        and all(one.table.pieces_travel for one in inputs)
-    ):
-        shared = [*shared, *inputs, *(one.table for one in inputs)]
-        return cleanup.enter_context(forks.Forks(pool.size, shared, queues)).ordered
-    return pool.ordered
+def _can_fork() -> bool:
+    """Whether forking is allowed and safe.
+
+    Other threads do not survive a fork, and PyTorch would wait for its own for ever.
+    """
+    alone = threading.active_count() == 1 and "torch" not in sys.modules
+    return runners.may_fork and sys.platform == "linux" and alone
 
 
-def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
-    """One piece of a large input, or several whole small ones: a batch has a fixed cost."""
+def _fork_workers(
+    inputs: Sequence[Input], shared: Sequence[object], cores: int
+) -> "Workers | None":
+    """Worker processes, if they are allowed and the inputs are large enough to repay them."""
+    total = sum(one.source.size for one in inputs)
+    size = min(cores, total // _BYTES_PER_PROCESS)
+    if size < 2 or not (_can_fork() and all(one.table.suits_processes for one in inputs)):
+        return None
+    try:
+        from .processes import Workers
+
+        inherited = [*shared, *inputs, *(one.table for one in inputs)]
+        return Workers(size, inherited, use_this=total < _LONG_JOB_BYTES)
+    except (OSError, NotImplementedError):  # The system refused semaphores, memory or processes.
+        return None
+
+
+def _parts_per_task(inputs: Sequence[Input]) -> Iterator[list[Part]]:
+    """Yield the work for each task: one piece of a large input, or several whole small inputs.
+
+    Small inputs are grouped because each batch has a fixed cost.
+    """
     held: list[Part] = []
     size = 0
     for one in inputs:
@@ -93,43 +127,63 @@ def _tasks(inputs: Sequence[Input]) -> Iterator[list[Part]]:
         yield held
 
 
-def _first(parts: Sequence[Part], screen: Screen, route: Route) -> tuple[Stopped, int, int]:
-    parsed = [parse(list(alike), screen) for _, alike in groupby(parts, lambda part: part[0].kind)]
+def _parse_and_advance(
+    parts: Sequence[Part], position_filter: PositionFilter, route: Route
+) -> tuple[Paused, int, int]:
+    """Parse some pieces into a batch, and apply its first steps.
+
+    Also returns the number of the last input among them, and how many of its lines they held.
+    """
+    parsed = [
+        parse(list(alike), position_filter)
+        for _, alike in groupby(parts, lambda part: part[0].kind)
+    ]
     batches, extents = zip(*parsed, strict=True)
     return route.advance(merge(batches)), parts[-1][0].number, extents[-1]
 
 
 def read(
     inputs: Sequence[Input],
-    screen: Screen,
+    position_filter: PositionFilter,
     route: Route,
     executor: Executor,
     on_batch: Callable[[], None] = lambda: None,
-) -> Iterator[Stopped]:
-    """A task cannot know how many lines came before it, so they are added here."""
+) -> Iterator[Paused]:
+    """Parse the inputs on `executor`, and yield each batch, in order, at its first pause.
+
+    A task cannot know how many lines came before its own, so line numbers are corrected here.
+    """
     lines: Counter[int] = Counter()
-    tasks = (partial(_first, parts, screen, route) for parts in _tasks(inputs))
-    for stopped, number, extent in executor(tasks):
+    tasks = (
+        partial(_parse_and_advance, parts, position_filter, route)
+        for parts in _parts_per_task(inputs)
+    )
+    for paused, number, extent in executor(tasks):
         on_batch()
-        yield stopped._replace(batch=stopped.batch.shift(lines[number]))
+        yield paused._replace(batch=paused.batch.shift(lines[number]))
         lines[number] += extent
 
 
-def _past_quota(route: Route, stopped: Stopped, reason: str, over: Flags) -> Stopped:
-    return route.advance(stopped.batch.drop(**{reason: over}), stopped.step + 1)
+def _drop_and_advance(route: Route, paused: Paused, reason: str, over: Flags) -> Paused:
+    return route.advance(paused.batch.drop(**{reason: over}), paused.step + 1)
 
 
-def _limited(done: Iterable[Stopped], quota: Quota, route: Route) -> Iterator[Callable[[], Any]]:
-    seen = Seen(quota)
-    for stopped in done:
-        over = seen.over(stopped.summary, sources_of(stopped.batch.rows[ORIGIN].to_numpy()))
-        yield partial(_past_quota, route, stopped._replace(summary=None), quota.reason, over)
+def _quota_tasks(done: Iterable[Paused], quota: Quota, route: Route) -> Iterator[Callable[[], Any]]:
+    """Count each batch against the quota. Yield a task that drops its excess rows and goes on."""
+    seen = QuotaCounter(quota)
+    for paused in done:
+        over = seen.over(paused.summary, sources_of(paused.batch.rows[ORIGIN].to_numpy()))
+        yield partial(_drop_and_advance, route, paused._replace(summary=None), quota.reason, over)
 
 
-def _surveyed(
-    done: Iterable[Stopped], survey: Survey, step: int, route: Route, pool: Pool
-) -> Iterator[Stopped]:
-    """Batches flow on until one must wait for the survey. Then all do, to stay in order."""
+def _apply_survey(
+    done: Iterable[Paused], survey: Survey, step: int, route: Route, pool: Pool
+) -> Iterator[Paused]:
+    """Yield the batches after the survey at number `step`, and any stages that follow it.
+
+    Batches pass straight through until one needs the verdict. From then on all wait, to stay in
+    order.
+    """
     done = iter(done)
     for first in done:
         if first.step == step:
@@ -141,42 +195,52 @@ def _surveyed(
 
     evidence, waiting = [], 0
     with tempfile.SpooledTemporaryFile(_WAITING_BYTES) as spool:
-        for stopped in chain([first], done):
-            if stopped.step == step:
-                evidence.append(stopped.summary)
-            pickle.dump(stopped, spool)
+        for paused in chain([first], done):
+            if paused.step == step:
+                evidence.append(paused.summary)
+            pickle.dump(paused, spool)
             waiting += 1
         verdict = survey.verdict(evidence)
 
-        def resume(one: Stopped) -> Stopped:
+        def resume(one: Paused) -> Paused:
             return route.advance(verdict(one.batch), step + 1) if one.step == step else one
 
         spool.seek(0)
         yield from pool.ordered(partial(resume, pickle.load(spool)) for _ in range(waiting))
 
 
-def in_turn(works: Iterable[Callable[[], Any]]) -> Iterator[Any]:
-    return (work() for work in works)
+def run_serially(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    """An `Executor` that calls each task on this thread."""
+    return (work() for work in tasks)
 
 
 def process(
     inputs: Sequence[Input],
     steps: Sequence[Step],
-    whole_drops: bool,
+    keep_rejects: bool,
     pool: Pool,
     cleanup: ExitStack,
     on_batch: Callable[[], None],
 ) -> Iterator[Batch]:
-    """Every batch after its last step, in order. `on_batch` is called as each is read."""
-    screen, route = plan(steps, whole_drops)
-    queues = 1 + sum(isinstance(step, Quota) for step in route.steps)
-    executor = _executor(inputs, [screen, route], queues, pool, cleanup)
-    done = read(inputs, screen, route, executor, on_batch)
+    """Yield every batch after its last step, in input order.
+
+    `on_batch` is called as each is read. Any worker processes end with `cleanup` at the latest.
+    """
+    position_filter, route = plan(steps, keep_rejects)
+    if workers := _fork_workers(inputs, [position_filter, route], pool.size):
+        cleanup.enter_context(workers)
+
+    def executor(tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+        return pool.ordered((partial(workers.call, task) for task in tasks) if workers else tasks)
+
+    done = read(inputs, position_filter, route, executor, on_batch)
     for number, step in enumerate(route.steps):
         if isinstance(step, Survey):
-            done = _surveyed(done, step, number, route, pool)
+            done = _apply_survey(done, step, number, route, pool)
         elif isinstance(step, Quota):
             # With no stage next, there is too little to do to be worth the journey to a worker.
             busy = stages_in(route.steps[number + 1 : number + 2])
-            done = (executor if busy else in_turn)(_limited(done, step, route))
-    return (stopped.batch for stopped in done)
+            done = (executor if busy else run_serially)(_quota_tasks(done, step, route))
+    yield from (paused.batch for paused in done)
+    if workers:
+        workers.stop()

@@ -1,4 +1,4 @@
-"""How a table spells its values: which escapes its texts have, and which axis comes first."""
+"""Detect from a sample how a table writes its values: escapes, axis order, dates and zones."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ _IN_ANY_FILE: dict[Unescape, str] = {
 
 
 def unescapes(sample: Sample, layout: Layout, choices: Choices) -> tuple[Unescape, ...]:
-    """What to undo in the texts, in order. R's escapes look like nothing else, so always those."""
+    """Return the functions that undo the texts' escapes, in order. R's are always undone."""
     texts = [name for name in choices.columns("text") if len(sample.values(name))]
     for unescape, pattern in {**_IN_ANY_FILE, **layout.unescapes}.items():
         least = 1.0 if unescape in layout.unescapes else 0.9
@@ -49,7 +49,10 @@ def axis_order(sample: Sample, name: str) -> Order | None:
 
 
 def order_by_name(name: str, strong: bool = False) -> Order | None:
-    """`lat_long` says its order outright. Without `strong`, so does custom: GeoJSON's names."""
+    """Return the axis order that a name states, as `lat_long` does, or None.
+
+    Unless `strong`, GeoJSON's names, such as `geometry`, also count, as longitude first.
+    """
     if found := re.search("(lat)(?:itude)?l(?:on|ng)|l(?:on|ng)g?(?:itude)?lat", plain(name)):
         return "latlon" if found[1] else "lonlat"
     customary = re.search(r"(?i)geom|\.coordinates$|box", name)
@@ -61,24 +64,24 @@ def ids_give_times(sample: Sample, choices: Choices, layout: Layout) -> bool:
     days = choices.columns("created_at")
     if not days or contents.has_zone(sample, days[0]):
         return False
-    tried = _beside_ids(sample, choices, layout, ("dmy", "mdy"))
+    tried = _times_and_ids(sample, choices, layout, ("dmy", "mdy"))
     return any(np.mean(~np.isnan(zone_errors(times, tweets))) > 0.8 for _, times, tweets in tried)
 
 
 def orders_by_ids(sample: Sample, choices: Choices, layout: Layout, orders: set[str]) -> set[str]:
     """Those orders of day, month and year in which the dates are the ones in their tweets' ids."""
     found = set()
-    for order, times, tweets in _beside_ids(sample, choices, layout, orders):
+    for order, times, tweets in _times_and_ids(sample, choices, layout, orders):
         gaps = pc.subtract(times.cast(pa.int64()), times_in(tweets)).cast(pa.float64(), safe=False)
         if np.mean(np.abs(floats(gaps)) < contents.SAME_DAY_S * 1e6) > 0.8:
             found.add(order)
     return found
 
 
-def _beside_ids(
+def _times_and_ids(
     sample: Sample, choices: Choices, layout: Layout, orders: Iterable[str]
 ) -> Iterator[tuple[str, pa.Array, pa.Array]]:
-    """For each order, the first rows' times and ids. Nothing, unless the ids are tweets'."""
+    """Yield each date order with the first rows' times and ids, if the ids are tweets' ids."""
     names = choices.columns("id")
     if not names or sample.share(names[0], r"(^|\D)\d{15,19}(\D|$)") < 0.5:
         return

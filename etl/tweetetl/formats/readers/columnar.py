@@ -22,20 +22,20 @@ _DEGREES = {("OGC", "CRS84"), ("EPSG", "4326"), ("EPSG", "4258"), ("EPSG", "4269
 
 
 class _Typed(Table):
-    """A geometry that GeoParquet's metadata names is given as WKT, as a CSV file would hold it."""
+    """A table with an Arrow schema. GeoParquet geometries are given as WKT, as CSV holds them."""
 
     def _describe(self, schema: pa.Schema, metadata: Mapping[bytes, bytes] | None = None) -> None:
         self._geometries = _geometries(metadata or schema.metadata or {}, self.source.name)
         fields = (f for f in schema if not f.name.startswith("__index_level_"))
         self.types = {
-            f.name: STRING if f.name in self._geometries else _roomy(f.type) for f in fields
+            f.name: STRING if f.name in self._geometries else _general_type(f.type) for f in fields
         }
         self.names = list(self.types)
 
     def _piece(self, rows: pa.RecordBatch) -> Piece:
         for name in self._geometries & set(rows.schema.names):
             rows = rows.set_column(rows.schema.names.index(name), name, _wkt(rows[name]))
-        schema = pa.schema(f.with_type(_roomy(f.type)) for f in rows.schema)
+        schema = pa.schema(f.with_type(_general_type(f.type)) for f in rows.schema)
         return Piece.of(rows if schema == rows.schema else rows.cast(schema))
 
 
@@ -64,19 +64,19 @@ def _wkt(column: pa.Array) -> pa.Array:
     return pa.array(shapely.to_wkt(shapes, rounding_precision=-1), STRING)
 
 
-def _roomy(kind: pa.DataType) -> pa.DataType:
-    """A type that every kernel takes, and that holds every batch's values."""
+def _general_type(kind: pa.DataType) -> pa.DataType:
+    """Return the type to read a column as: one that every Arrow kernel takes, in any batch."""
     if pa.types.is_dictionary(kind):  # A narrow index would not hold all the batches' categories.
-        return pa.dictionary(pa.int32(), _roomy(kind.value_type), kind.ordered)
+        return pa.dictionary(pa.int32(), _general_type(kind.value_type), kind.ordered)
     if pa.types.is_large_list(kind):
-        return pa.large_list(_roomy(kind.value_type))
+        return pa.large_list(_general_type(kind.value_type))
     views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
     return views.get(kind, kind)
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[IO[bytes]]:
-    """A file in which to seek, so a compressed one is unpacked in memory."""
+    """Open a source as a seekable file. A compressed one is unpacked in memory."""
     with source.raw() as file:
         yield io.BytesIO(b"".join(source.blocks(1 << 24))) if codec_of(file) else file
 
@@ -100,7 +100,7 @@ class Parquet(_Typed):
         return self._batches(names, BATCH_ROWS, 0)
 
     def _batches(self, names: Sequence[str], size: int, buffer_bytes: int) -> Iterator[Work]:
-        """With no buffer, each column of a row group is read whole."""
+        """Yield a loader for each `size` rows. With no buffer, a row group is read whole."""
         import pyarrow.parquet as pq
 
         with _opened(self.source) as file:
@@ -142,7 +142,11 @@ class Feather(_Typed):
 
 
 class ArrowStream(_Typed):
-    """One of ours ends with an empty batch that holds the provenance. Without it, it was cut."""
+    """An Arrow IPC stream, as commands pipe to each other.
+
+    A stream that tweetetl wrote ends with an empty batch that holds the manifest. Without that, it
+    was cut short.
+    """
 
     format = "Arrow stream"
 

@@ -27,7 +27,7 @@ _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 
 
 class Writer:
-    """Nothing is written before the first batch. Use it in a `with`, and `finish` inside that."""
+    """Writes batches to one file. In a `with`, call `write` at least once, and then `finish`."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -37,6 +37,7 @@ class Writer:
         raise NotImplementedError
 
     def finish(self, provenance: Provenance | None = None) -> None:
+        """Complete the file and close it. Formats that have metadata store `provenance` there."""
         self._file.close()
 
     def __enter__(self) -> "Writer":
@@ -48,37 +49,39 @@ class Writer:
 
 
 class ParquetWriter(Writer):
-    """Row groups have a fixed size, so the same rows make the same bytes however they came."""
+    """Writes Parquet in row groups of a fixed size, so batch sizes do not change the bytes."""
 
     _held: pa.Table | None = None
+    _has_groups = False
 
     def write(self, rows: pa.RecordBatch) -> None:
+        if self._encoder is None:
+            self._open(rows.schema)
         table = pa.table(rows)
         self._held = table if self._held is None else pa.concat_tables([self._held, table])
         while len(self._held) >= _GROUP_ROWS:
             self._write_group(self._held[:_GROUP_ROWS])
             self._held = self._held[_GROUP_ROWS:]
 
-    def _write_group(self, table: pa.Table) -> None:
+    def _open(self, schema: pa.Schema) -> None:
         import pyarrow.parquet as pq
 
-        if self._encoder is None:
-            leaves = [
-                f"{f.name}.list.element" if pa.types.is_list(f.type) else f.name
-                for f in table.schema
-            ]
-            self._encoder = pq.ParquetWriter(
-                self._file,
-                table.schema,
-                compression={n: "none" if n in _UNCOMPRESSED else "snappy" for n in leaves},
-                use_dictionary=_FEW_VALUES,
-                write_statistics=["created_at", "lat", "lon"],
-                write_page_checksum=True,
-            )
+        leaves = [f"{f.name}.list.element" if pa.types.is_list(f.type) else f.name for f in schema]
+        self._encoder = pq.ParquetWriter(
+            self._file,
+            schema,
+            compression={n: "none" if n in _UNCOMPRESSED else "snappy" for n in leaves},
+            use_dictionary=_FEW_VALUES,
+            write_statistics=["created_at", "lat", "lon"],
+            write_page_checksum=True,
+        )
+
+    def _write_group(self, table: pa.Table) -> None:
         self._encoder.write_table(table.combine_chunks())
+        self._has_groups = True
 
     def finish(self, provenance: Provenance | None = None) -> None:
-        if self._held is not None and (len(self._held) or self._encoder is None):
+        if self._held is not None and (len(self._held) or not self._has_groups):
             self._write_group(self._held)
         if provenance:
             self._encoder.add_key_value_metadata(pack(provenance))
@@ -183,7 +186,10 @@ WRITERS: dict[str, type[Writer]] = {
 
 
 def open_writer(path: str | os.PathLike[str], staging: Staging, to: str | None = None) -> Writer:
-    """The format is `to`, or else the path's extension. CSV and JSON lines may add `.gz`."""
+    """Return a writer for `path`, which `staging` moves into place on success.
+
+    The format is `to`, or else the path's extension. CSV and JSON lines may add `.gz`.
+    """
     found = re.search(r"\.(\w+?)(?:\.(gz|bz2|zst))?$", os.fspath(path).lower())
     kind = to or (found and found[1])
     codec = found and found[2]

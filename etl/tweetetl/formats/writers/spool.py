@@ -1,4 +1,4 @@
-"""Hold batches for a second pass: in memory if they are few, or else in a scratch file."""
+"""Hold batches for a second pass: the first few in memory, and the rest in a scratch file."""
 
 import os
 from collections import deque
@@ -11,7 +11,7 @@ _MEMORY_BYTES = 24 << 20
 
 
 class Spool:
-    """Without `scratch`, everything stays in memory."""
+    """`add` batches, `close`, then iterate. Without a `scratch` path, all stay in memory."""
 
     def __init__(self, scratch: Path | None) -> None:
         self._scratch = scratch
@@ -21,23 +21,23 @@ class Spool:
 
     def add(self, rows: pa.RecordBatch) -> None:
         self._bytes += rows.get_total_buffer_size()
-        self._held.append(rows)
         if self._scratch is None or self._bytes <= _MEMORY_BYTES:
+            self._held.append(rows)
             return
         if self._file is None:
             self._file = pa.OSFile(os.fsencode(self._scratch), "wb")
             self._stream = pa.ipc.new_stream(self._file, rows.schema)
-        while self._held:
-            self._stream.write_batch(self._held.popleft())
+        self._stream.write_batch(rows)
 
     def close(self) -> None:
         if self._file is not None:
             self._file.close()
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        """Once only, so that the memory of each batch can serve for what is made of the next."""
+        """Yield the batches in order. This works only once, as each is freed after use."""
         while self._held:
             yield self._held.popleft()
         if self._scratch and self._file is not None:
             with pa.OSFile(os.fsencode(self._scratch)) as file:
                 yield from pa.ipc.open_stream(file)
+            self._scratch.unlink()

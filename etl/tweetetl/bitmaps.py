@@ -1,4 +1,8 @@
-"""One bit for each byte of a block, 64 to a word, so that a pass over a block costs little."""
+"""Search a block of bytes with bitmaps: one bit for each byte, 64 to a word.
+
+A bitmap marks some bytes of a block, such as its quotes. It is an eighth of the size of a NumPy
+mask, so combining two is that much faster. A position is a byte's offset in the block.
+"""
 
 from functools import cached_property
 
@@ -6,7 +10,7 @@ import numpy as np
 
 from .arrays import Bytes, Flags, Ints, Keys, windows
 
-Bits = Keys
+Bitmap = Keys
 _CACHED_BYTES = 1 << 18
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 _EACH_BYTE = 0x0101010101010101
@@ -15,48 +19,52 @@ _HIGH_BITS = np.uint64(0x80 * _EACH_BYTE)
 _PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").ravel()
 
 
-def of(mask: Flags) -> Bits:
-    """There is always a spare word of zeros at the end."""
+def from_mask(mask: Flags) -> Bitmap:
+    """Pack a boolean mask into a bitmap. It always ends with a spare word of zeros."""
     found = np.zeros(len(mask) // 64 + 2, "<u8")
     found.view(np.uint8)[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
     return found
 
 
-def find(data: Bytes, *values: int) -> list[Bits]:
-    """`of(data == value)` for each value, a cache's worth of the data at a time."""
+def find(data: Bytes, *values: int) -> list[Bitmap]:
+    """For each byte value, return a bitmap of where it occurs in the data."""
     found = [np.zeros(len(data) // 64 + 2, "<u8") for _ in values]
     for start in range(0, len(data), _CACHED_BYTES):
-        for bits, value in zip(found, values, strict=True):
+        for bitmap, value in zip(found, values, strict=True):
             packed = np.packbits(data[start : start + _CACHED_BYTES] == value, bitorder="little")
-            bits.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed
+            bitmap.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed
     return found
 
 
-def following(bits: Bits) -> Bits:
-    """The bytes just after those that are set."""
-    moved = bits << _ONE
-    moved[1:] |= bits[:-1] >> _TOP
+def following(bitmap: Bitmap) -> Bitmap:
+    """Return a bitmap of the bytes that come just after the marked ones."""
+    moved = bitmap << _ONE
+    moved[1:] |= bitmap[:-1] >> _TOP
     return moved
 
 
-def between(bits: Bits) -> Bits:
-    """From each odd-numbered set bit up to, but not including, the next."""
-    parity, shifted = bits.copy(), np.empty_like(bits)
+def between(bitmap: Bitmap) -> Bitmap:
+    """Pair up the marks, and return a bitmap of the bytes inside each pair.
+
+    For a bitmap of quotes, that is the quoted text, with its opening quote but not its closing one.
+    """
+    parity, shifted = bitmap.copy(), np.empty_like(bitmap)
     for shift in (1, 2, 4, 8, 16, 32):
         parity ^= np.left_shift(parity, np.uint64(shift), out=shifted)
     parity[1:] ^= -np.bitwise_xor.accumulate(parity[:-1] >> _TOP)
     return parity
 
 
-def is_set(bits: Bits, at: Ints) -> Flags:
-    found: Flags = (bits.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
+def is_set(bitmap: Bitmap, at: Ints) -> Flags:
+    """Return whether the byte at each of the positions `at` is marked."""
+    found: Flags = (bitmap.view(np.uint8).take(at >> 3) >> (at & 7).astype(np.uint8) & 1).view(bool)
     return found
 
 
-def positions(bits: Bits) -> Ints:
-    """Of every set bit. Only the words, and then the bytes, that hold one are unpacked."""
-    words = np.flatnonzero(bits != 0)
-    parts = bits.take(words).view(np.uint8)
+def positions(bitmap: Bitmap) -> Ints:
+    """Return the position of every marked byte, in order."""
+    words = np.flatnonzero(bitmap != 0)
+    parts = bitmap.take(words).view(np.uint8)
     some = np.flatnonzero(parts != 0)
     firsts = (words.take(some >> 3) << 3 | some & 7) << 3
     at = np.flatnonzero(np.unpackbits(parts.take(some), bitorder="little").view(bool))
@@ -64,17 +72,17 @@ def positions(bits: Bits) -> Ints:
     return found
 
 
-class Index:
-    """Goes between the set bits' numbers and their positions, without listing them all."""
+class RankIndex:
+    """Answers rank (`before`) and select (`nth`) queries on a bitmap, without listing its marks."""
 
-    def __init__(self, bits: Bits) -> None:
-        self.bits = bits
+    def __init__(self, bitmap: Bitmap) -> None:
+        self.bitmap = bitmap
 
     @cached_property
     def _earlier(self) -> Ints:
         """How many set bits come before each word, and then how many there are in all."""
-        counts = np.zeros(len(self.bits) + 1, np.int64)
-        np.cumsum(np.bitwise_count(self.bits), dtype=np.int64, out=counts[1:])
+        counts = np.zeros(len(self.bitmap) + 1, np.int64)
+        np.cumsum(np.bitwise_count(self.bitmap), dtype=np.int64, out=counts[1:])
         return counts
 
     @cached_property
@@ -84,29 +92,29 @@ class Index:
         return ends.cumsum(out=ends)
 
     def before(self, at: Ints) -> Ints:
-        """How many set bits come before each position."""
+        """Return how many marks come before each position."""
         word = at >> 6
-        later = self.bits.take(word) >> (at & 63).view(np.uint64)
+        later = self.bitmap.take(word) >> (at & 63).view(np.uint64)
         counts: Ints = self._earlier[1:].take(word) - np.bitwise_count(later)
         return counts
 
     def nth(self, numbers: Ints) -> Ints:
-        """Where the set bits with these numbers are, counting from 0."""
+        """Return the position of the marks with these numbers, counting from 0."""
         word = self._words.take(numbers)
-        bits, rank = self.bits.take(word), numbers - self._earlier.take(word)
+        bitmap, rank = self.bitmap.take(word), numbers - self._earlier.take(word)
         # Each byte of `through` counts its word's set bits so far, so one subtraction compares
         # all eight with the rank, and tells how many whole bytes to skip.
-        through = np.bitwise_count(bits.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
+        through = np.bitwise_count(bitmap.view(np.uint8)).view(np.uint64) * np.uint64(_EACH_BYTE)
         passed = (rank.view(np.uint64) * np.uint64(_EACH_BYTE) | _HIGH_BITS) - through & _HIGH_BITS
         skipped = np.bitwise_count(passed).astype(np.int64) << 3
         rank -= through.view(np.int64) << 8 >> skipped & 255
-        byte = bits.view(np.int64) >> skipped & 255
+        byte = bitmap.view(np.int64) >> skipped & 255
         found: Ints = (word << 6) + skipped + _PLACES.take((byte << 3) + rank)
         return found
 
     def next(self, at: Ints) -> Ints:
-        """The first set bit at or after each position. There must be one."""
-        near = windows(self.bits.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
+        """Return the position of the first mark at or after each position. There must be one."""
+        near = windows(self.bitmap.view(np.uint8), "<i8")[at >> 3] >> (at & 7)
         found: Ints = at + np.bitwise_count(~near & near - 1)
         if len(far := np.flatnonzero(near == 0)):
             found[far] = self.nth(self.before(at.take(far)))

@@ -1,4 +1,7 @@
-"""Find exact points that many authors share: a place's centre, not where anyone stood."""
+"""Find exact coordinates that many authors share, and drop the rows that have them.
+
+Such a point is the centre of a tagged place, not where anyone stood.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,12 +19,12 @@ from .position import on_earth, points
 from .quotas import author_keys
 
 MANY_AUTHORS = 50
-_STEPS = 1e7  # To a degree: about a centimetre.
+_UNITS_PER_DEGREE = 1e7  # One unit is about a centimetre.
 _HALF = np.uint64(32)
 
 
-def visits(rows: pa.RecordBatch) -> Keys:
-    """A row of points, each packed in one integer, above a row of their authors."""
+def points_and_authors(rows: pa.RecordBatch) -> Keys:
+    """Return a 2 x n array of packed points and author hashes, for the rows that have both."""
     lat, lon = points(rows)
     authors = author_keys(rows)
     known = (authors != 0) & on_earth(lat, lon)
@@ -29,13 +32,19 @@ def visits(rows: pa.RecordBatch) -> Keys:
 
 
 def _packed(lat: Floats, lon: Floats) -> Keys:
-    north, east = (np.rint((axis + 180) * _STEPS).astype(np.uint64) for axis in (lat, lon))
+    """Pack each latitude and longitude into one 64-bit integer."""
+    north, east = (
+        np.rint((axis + 180) * _UNITS_PER_DEGREE).astype(np.uint64) for axis in (lat, lon)
+    )
     packed: Keys = north << _HALF | east
     return packed
 
 
-def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
-    """The crowded points, most authors first."""
+def find_shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
+    """From `points_and_authors` of each batch, list the points with at least MANY_AUTHORS.
+
+    Each is a dictionary of `lat`, `lon`, `authors` and `rows`. The one with most authors is first.
+    """
     if not parts:
         return []
     places = np.concatenate([part[0] for part in parts])
@@ -47,38 +56,38 @@ def shared_points(parts: Sequence[Keys]) -> list[dict[str, Any]]:
     place, author = np.concatenate([part[:, np.isin(part[0], busy)] for part in parts], axis=1)
     table = pa.table({"place": place, "author": author})
     found = table.group_by("place").aggregate([("author", "count_distinct"), ([], "count_all")])
-    crowds = [
+    shared = [
         {
-            "lat": round((row["place"] >> 32) / _STEPS - 180, 7),
-            "lon": round((row["place"] & 0xFFFFFFFF) / _STEPS - 180, 7),
+            "lat": round((row["place"] >> 32) / _UNITS_PER_DEGREE - 180, 7),
+            "lon": round((row["place"] & 0xFFFFFFFF) / _UNITS_PER_DEGREE - 180, 7),
             "authors": row["author_count_distinct"],
             "rows": row["count_all"],
         }
         for row in found.to_pylist()
         if row["author_count_distinct"] >= MANY_AUTHORS
     ]
-    return by_crowding(crowds)
+    return most_authors_first(shared)
 
 
-def by_crowding(crowds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(crowds, key=lambda crowd: (-crowd["authors"], crowd["lat"], crowd["lon"]))
+def most_authors_first(shared: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    return sorted(shared, key=lambda point: (-point["authors"], point["lat"], point["lon"]))
 
 
 @dataclass(frozen=True)
 class SharedPoints(Survey):
-    """Drops the rows at crowded points. With `keep_all`, they only lose their city."""
+    """The step that drops rows at shared points. With `keep_all`, they only lose their city."""
 
     keep_all: bool = False
 
     def evidence(self, rows: pa.RecordBatch) -> Keys:
-        return visits(rows)
+        return points_and_authors(rows)
 
     def verdict(self, evidence: Sequence[Keys]) -> Callable[[Batch], Batch]:
-        found = shared_points(evidence)
+        found = find_shared_points(evidence)
         lat, lon = (np.array([point[axis] for point in found]) for axis in ("lat", "lon"))
-        return partial(self._refuse, _packed(lat, lon))
+        return partial(self._drop_or_unlabel, _packed(lat, lon))
 
-    def _refuse(self, centres: Keys, batch: Batch) -> Batch:
+    def _drop_or_unlabel(self, centres: Keys, batch: Batch) -> Batch:
         lat, lon = points(batch.rows)
         shared = on_earth(lat, lon)
         shared[shared] = np.isin(_packed(lat[shared], lon[shared]), centres)
