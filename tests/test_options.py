@@ -56,6 +56,7 @@ def test_a_flag_that_does_not_apply_says_where_it_does(cli, command, where):
         ("train", [], {"test_size": float("nan")}, "between 0 and 1"),
         ("train", [], {"penalty": 2, "tune": True}, "nothing to try"),
         ("train", [], {"model": "knn", "neighbours": 2.5}, "whole number"),
+        ("train_nb", [], {"output": "-"}, "Name a file"),
         ("train_nb", [], {"alpha": 0}, "--alpha takes"),
         ("predict", [V1 / "ridge.model"], {"rank": True}, "--rank .* count"),
         ("predict", [V1 / "ridge.model"], {"plot": "a.png"}, "--plot .* coordinates"),

@@ -29,10 +29,12 @@ from ..records import ORIGIN
 from ..runners import splitting
 from ..runners.ledger import Manifest
 from ..stages.base import Step
+from ..stages.clean import clean_steps
+from ..stages.filter import filter_steps
+from ..stages.geocode import geocode_steps
 from ..stages.quotas import SAME_TEXT
 from ..stages.split import Split
 from .jobs import Result, as_callers_table, deliver, on_cluster, open_job, settings_of
-from .steps import clean_steps, filter_steps, geocode_steps
 
 
 class Splits:

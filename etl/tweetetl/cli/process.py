@@ -1,4 +1,4 @@
-"""How the command line starts, reports a fault, and ends."""
+"""How the command line's process starts and ends, also on a signal."""
 
 import os
 import signal

@@ -120,7 +120,7 @@ class Job(ExitStack):
             notes.append(f"Skipped {files} with no data, such as {names}.")
         if self.shared_points:
             top, others = self.shared_points[0], len(self.shared_points) - 1
-            more = f", and crowds share {counted(others, 'other point')}" if others else ""
+            more = f", and many share {counted(others, 'other point')}" if others else ""
             notes.append(
                 f"{top['authors']:,} authors share the exact point ({top['lat']}, {top['lon']})"
                 f"{more}. Such a point is a place's centre, not where they stood. To drop these "

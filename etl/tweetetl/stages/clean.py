@@ -6,8 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from ..arrays import hash_strings, lengths
+from ..options import Settings, pick
+from ..options.pipeline import KeepAll, Language
 from ..records import TEXT_KEY, Batch
+from .base import Step
 from .language import Languages
+from .stopwords import stop_list
 from .text import clean_texts
 from .wordset import WordSet
 
@@ -16,16 +20,23 @@ from .wordset import WordSet
 class Clean:
     languages: Languages
     stopwords: WordSet
-    keep_all: bool
     settings: dict[str, Any]
     name = "clean"
     needs = ("text",)
 
     def __call__(self, batch: Batch) -> Batch:
-        if not self.keep_all:
+        if not (keep_all := self.settings["keep_all"]):
             batch = self.languages(batch)
         text, all_words, hashtags, mentions = clean_texts(batch.rows["text"], self.stopwords)
         key = {TEXT_KEY: pa.array(hash_strings(all_words))}
         batch = batch.assign(clean_text=text, hashtags=hashtags, mentions=mentions, **key)
         # Models keep stop words, so a text of nothing else is not empty.
-        return batch if self.keep_all else batch.drop(empty_text=lengths(all_words) == 0)
+        return batch if keep_all else batch.drop(empty_text=lengths(all_words) == 0)
+
+
+def clean_steps(settings: Settings) -> list[Step]:
+    """The steps of `clean`, from the values of its options."""
+    words, listed = stop_list(settings["stopwords"])
+    languages = Languages.parse(settings["lang"], settings["keep_undetermined"])
+    recorded = pick(settings, Language, KeepAll) | {"stopwords": listed}
+    return [Clean(languages, WordSet(words), recorded), languages]

@@ -1,5 +1,6 @@
 """Label each row with its country and city, and drop those that have none."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,20 +8,24 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tweetetl_gazetteer import Gazetteer, Region, countries
+import tweetetl_gazetteer
+from tweetetl_gazetteer import SHIPPED, Gazetteer, Region, countries, load
 
 from ..arrays import Flags, Floats
+from ..options import Settings, pick
+from ..options.pipeline import Geocoding, KeepAll
+from ..options.types import GazetteerLike
 from ..records import STRING, Batch
+from .base import Step
+from .places import open_gazetteer, open_region
 from .position import faults, points, tally_swaps
+from .shared_points import SharedPoints
 
 
 @dataclass(frozen=True)
 class Geocode:
     gazetteer: Gazetteer
     region: Region | None
-    nearest_km: float
-    points_only: bool
-    keep_all: bool
     settings: dict[str, Any]
     name = "geocode"
     needs = ("lat",)
@@ -35,9 +40,9 @@ class Geocode:
     def __call__(self, batch: Batch) -> Batch:
         lat, lon = points(batch.rows)
         country = countries().locate(lat, lon)
-        match = self.gazetteer.lookup(lat, lon, nearest_km=self.nearest_km)
+        match = self.gazetteer.lookup(lat, lon, nearest_km=self.settings["nearest"])
         city, distance = match.index, match.distance_km
-        reasons = faults(batch.rows, self.points_only)
+        reasons = faults(batch.rows, self.settings["points_only"])
         if self.region:
             inside = self.region.contains(lat, lon, located=country)
             batch = tally_swaps(batch, inside, self.region.contains)
@@ -46,7 +51,7 @@ class Geocode:
             batch = tally_swaps(batch, city >= 0, self._in_a_city)
         reasons["no_city"] = city < 0
         unlabelled = np.logical_or.reduce(list(reasons.values()))
-        if not self.keep_all:
+        if not self.settings["keep_all"]:
             batch = batch.drop(**reasons)
             kept = np.flatnonzero(~unlabelled)
             country, city, distance = country[kept], city[kept], distance[kept]
@@ -57,3 +62,24 @@ class Geocode:
             city=city_names.take(pa.array(city, mask=unlabelled)),
             distance_km=pa.array(distance, pa.float64(), mask=unlabelled),
         )
+
+
+def geocode_steps(settings: Settings) -> list[Step]:
+    """The steps of `geocode`, from the values of its options."""
+    named, nearest = open_gazetteer(settings["gazetteer"]), float(settings["nearest"])
+    region = open_region(settings["region"] or named.default_region or "any")
+    places = tweetetl_gazetteer.covering(named, region) if settings["region"] and region else named
+    recorded = pick(settings, Geocoding, KeepAll) | {"nearest": nearest}
+    recorded["gazetteer"] = _recorded_name(settings["gazetteer"])
+    recorded["region"] = region.name if region else "any"
+    if places is not named:
+        recorded["gazetteer" if places is load("world") else "gazetteer_beyond_england"] = "world"
+    surveys = [SharedPoints(settings["keep_all"])] if settings["points_only"] else []
+    return [Geocode(places, region, recorded), *surveys]
+
+
+def _recorded_name(gazetteer: GazetteerLike) -> str:
+    """A file that is called `england` must not pass for the shipped gazetteer."""
+    if isinstance(gazetteer, os.PathLike) and os.fspath(gazetteer).lower() in SHIPPED:
+        return f"./{gazetteer}"
+    return os.fspath(gazetteer) if isinstance(gazetteer, str | os.PathLike) else "custom"

@@ -49,6 +49,8 @@ class Staging:
 
     def reserve(self, name: str | os.PathLike[str], dataset: bool = False) -> Path:
         """Return a temporary path to become `name`. With `dataset`, it may replace a folder."""
+        if os.fspath(name) == "-":
+            raise TweetetlError("This output cannot go to -. Name a file, or /dev/stdout.")
         if is_url(name):
             raise TweetetlError(
                 f"Only Parquet written with --scheduler can go to a URL, such as {name}."
