@@ -6,7 +6,6 @@ from typing import Unpack
 
 import pyarrow as pa
 
-from ..formats.invented import write_export
 from ..formats.provenance import readable
 from ..formats.writers.datasets import read_back
 from ..formats.writers.staging import Staging
@@ -132,6 +131,8 @@ def _divide(
 @takes(SampleOptions)
 def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
     """Write an invented export as CSV. Scores on it say nothing about real tweets."""
+    from ..formats.invented import write_export  # Only this needs NumPy's random numbers.
+
     settings = resolve(options, SampleOptions)
     with (
         Staging() as staging,
