@@ -10,6 +10,8 @@ from hypothesis import settings
 
 import tweetetl
 
+# Tests run in parallel, and the idle threads of NumPy and PyTorch would spin on the others' cores.
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
