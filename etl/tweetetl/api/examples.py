@@ -67,6 +67,9 @@ class Examples:
             message = f"Rows left out: {job.ledger.describe_drops()}."
             warnings.warn(message, TweetetlWarning, stacklevel=3)
 
+    def table(self) -> pa.Table:
+        return pa.Table.from_batches(list(self))
+
 
 def files_of_split(folder: PathLike) -> list[str]:
     return [f"{folder}/{name}" for name in (MANIFEST, *(f"{side}.parquet" for side in SIDES))]

@@ -8,7 +8,7 @@ from ..formats.layouts.roles import ROLES
 from ..formats.readers.sample import Sample
 from ..formats.reading import mapped_tables
 from ..formats.sources.finding import Finder
-from ..options import takes
+from ..options import resolve, takes
 from ..options.reading import Reading
 from ..options.types import Data
 
@@ -21,6 +21,7 @@ def inspect(data: Data, **reading: Unpack[Reading]) -> dict[str, Any]:
     columns that it is `from`, `why`, and an `example`. `passed_over` has each column that was
     considered, with the reason. `problems` would stop a job, and `warnings` would not.
     """
+    reading = resolve(reading, Reading)
     request = Request(wants=("user_location",), glance=True)
     with ExitStack() as cleanup:
         table, mapping = next(mapped_tables(data, reading, request, Finder(cleanup, glance=True)))

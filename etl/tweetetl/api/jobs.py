@@ -48,16 +48,21 @@ class AddColumns:
 
 
 def settings_of(options: Mapping[str, Any], group: Any, *inputs: object) -> Settings:
-    """The value of each of a group's options. None may write over `inputs`, or another's file."""
-    settings, paths = resolve(options, group), str | os.PathLike
-    named = [settings[n] for n, one in declared(group).items() if one.is_path and not one.writes]
+    """The value of each of a group's options, checked by `protect_inputs`."""
+    settings = resolve(options, group)
+    protect_inputs(settings, group, *inputs)
+    return settings
+
+
+def protect_inputs(settings: Settings, group: Any, *inputs: object) -> None:
+    """Raises if one of a group's options would write over `inputs`, or over another's file."""
+    options, paths = declared(group), str | os.PathLike
+    named = [settings.get(name) for name, one in options.items() if one.is_path and not one.writes]
     lists = (one if isinstance(one, list | tuple) else [one] for one in (*inputs, *named))
-    read = [one for some in lists for one in some]
-    staging = Staging(os.fspath(one) for one in read if isinstance(one, paths))
-    for name, option in declared(group).items():
+    staging = Staging(os.fspath(one) for some in lists for one in some if isinstance(one, paths))
+    for name, option in options.items():
         if option.writes and isinstance(settings[name], paths):
             staging.check(settings[name])
-    return settings
 
 
 def open_job(

@@ -18,7 +18,7 @@ from ..options.modelling import EvaluateOptions, WordsOptions
 from ..options.types import Data
 from .evaluating import evaluate, score_held_out
 from .examples import Examples
-from .jobs import Result, deliver_table, settings_of
+from .jobs import Result, deliver_table, protect_inputs, settings_of
 from .model import Model, open_target
 
 
@@ -49,7 +49,7 @@ def _top_words(rows: pa.Table, model: Model) -> dict[str, list[str]]:
 
 def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model:
     trainer = Trainer(options)
-    settings_of(options, training_options(), data)
+    protect_inputs(trainer.settings, training_options(), data)
     settings, scoring = trainer.settings, pick(options, EvaluateOptions)
     test, test_size, output = settings["test"], settings["test_size"], settings["output"]
     if test is None and test_size is None and (settings["per_user"] or settings["predictions"]):
@@ -85,7 +85,7 @@ def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model
 def words(data: Data, **options: Unpack[WordsOptions]) -> Result:
     """A table of each city's most indicative words. A row with no author counts as one."""
     settings = settings_of(options, WordsOptions, data)
-    rows = pa.Table.from_batches(list(Examples(data, City({}, {}, settings))))
+    rows = Examples(data, City({}, {}, settings)).table()
     posts = Posts(rows, Tokeniser.of(settings))
     table = rank_words(posts, settings["top"], settings["min_authors"], settings["method"])
     return deliver_table(data, table, settings["output"])

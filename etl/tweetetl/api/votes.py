@@ -2,8 +2,6 @@
 
 from typing import Any, Unpack
 
-import pyarrow as pa
-
 from ..formats.reading import read_table
 from ..models import holdout
 from ..models.estimators.gated import MARKERS
@@ -35,11 +33,11 @@ def ablation(data: Data, **options: Unpack[AblationOptions]) -> list[dict[str, A
         settings[name] = None if settings[name] is None else read_table(settings[name], roles)
     settings["model"] = "gated"
     target = Trainer(settings).target
-    test = pa.Table.from_batches(list(Examples(data, target)))
+    test = Examples(data, target).table()
     if source is None:
         rows, test = holdout.divide(test, 0.3, settings["seed"])
     else:
-        rows = pa.Table.from_batches(list(Examples(source, target)))
+        rows = Examples(source, target).table()
 
     steps: dict[str, Any] = {"unigrams": {"markers": ()}}
     steps |= {f"+ {one} marker": {"markers": MARKERS[:n]} for n, one in enumerate(MARKERS, 1)}

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from ..arrays import whole
 from ..errors import TweetetlError
-from ..options import resolve
 from ..options.reading import Reading
 from ..options.types import Data
 from ..records import BASE, RECORD, STRING
@@ -57,7 +56,6 @@ def _tables(data: Data, finder: Finder, hints: Hints) -> Iterator[Table]:
 
 
 def _check(options: Reading) -> None:
-    resolve(options, Reading)
     if (zone := options.get("timezone")) and seconds_ahead(zone, 0) is None:
         raise TweetetlError(
             f"--timezone takes a name like Europe/London or an offset like +05:30, not {zone!r}."

@@ -25,6 +25,7 @@ class Posts:
     tokeniser: Tokeniser
     names: Names | None = None
     labels: Array = field(default_factory=lambda: np.zeros(0))
+    given_tokens: Tokens | None = None  # In place of what the tokeniser would make of the texts.
     _taken_from: "tuple[Posts, Flags] | None" = None
     _features: dict[Recipe, Features] = field(default_factory=dict, init=False)
     _lock: Lock = field(default_factory=Lock, init=False)
@@ -32,9 +33,10 @@ class Posts:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
     def tokens(self) -> Tokens:
-        return self.tokeniser(whole(self.rows["text"]))
+        """The words of each post."""
+        # On Python 3.11, a cached_property would let only one thread tokenise at a time.
+        return self.given_tokens or self.tokeniser(whole(self.rows["text"]))
 
     @cached_property
     def authors(self) -> Ints:
@@ -48,7 +50,7 @@ class Posts:
             return everything.features(recipe).take(chosen)
         with self._lock:
             if recipe not in self._features:
-                self._features[recipe] = extract(self.tokens, recipe, self.names)
+                self._features[recipe] = extract(self.tokens(), recipe, self.names)
         return self._features[recipe]
 
     def take(self, chosen: Flags) -> "Posts":

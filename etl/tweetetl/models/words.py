@@ -72,7 +72,7 @@ METHODS: dict[str, Callable[[Counts], Floats]] = {
 
 def rank_words(posts: Posts, top: int, min_authors: int = 1, method: str = "log-odds") -> pa.Table:
     """The `top` words of each city in the posts, as columns city, rank, word, score and authors."""
-    tokens, cities, authors = posts.tokens, whole(posts.rows["city"]), posts.authors
+    tokens, cities, authors = posts.tokens(), whole(posts.rows["city"]), posts.authors
     labels = pc.unique(cities).sort()
     city_of_row = pc.index_in(cities, labels).to_numpy().astype(np.int64)
     voices, voice = np.unique(authors * len(labels) + city_of_row, return_inverse=True)

@@ -90,8 +90,8 @@ def safe_words(sample: pa.Table, handles: pa.Array, top: int) -> dict[str, list[
     if not len(sample):
         return {}
     cities = whole(sample["city"])
-    posts = Posts(sample, Tokeniser(stopwords.english().to_pylist()))
-    tokens = posts.tokens
+    tokeniser = Tokeniser(stopwords.english().to_pylist())
+    tokens = tokeniser(whole(sample["text"]))
     # The cleaner would write the handle "jo_1" as "jo 1", and a hashtag might have it as "jo1".
     names = pc.replace_substring(clean_texts(pc.ascii_ltrim(handles, "@")).text, " ", "")
     cleaned = clean_texts(pc.unique(cities)).text
@@ -99,7 +99,7 @@ def safe_words(sample: pa.Table, handles: pa.Array, top: int) -> dict[str, list[
         [pc.ascii_split_whitespace(cleaned).flatten(), pc.replace_substring(cleaned, " ", "")]
     )
     unfit = tokens.among(names) | are_slurs(tokens.words)[tokens.word]
-    posts.tokens = tokens.only(~unfit | tokens.among(public))
+    posts = Posts(sample, tokeniser, given_tokens=tokens.only(~unfit | tokens.among(public)))
     words: dict[str, list[str]] = {}
     for row in rank_words(posts, top, LEAST_AUTHORS).to_pylist():
         words.setdefault(row["city"], []).append(row["word"])

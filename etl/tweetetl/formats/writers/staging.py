@@ -26,16 +26,12 @@ class Staging:
     """
 
     def __init__(self, inputs: Iterable[str] = ()) -> None:
-        self._inputs: set[object] = set()
-        self.protect(inputs)
+        self._inputs = {identity(Path(path)) for path in inputs} - {None}
         self._named: set[Path] = set()
         self._moves: dict[Path, Path] = {}
         self._copies: dict[Path, Path] = {}
         self._scratch: list[Path] = []
         self._made: list[Path] = []
-
-    def protect(self, inputs: Iterable[str]) -> None:
-        self._inputs |= {identity(Path(path)) for path in inputs} - {None}
 
     def check(self, name: str | os.PathLike[str]) -> None:
         """Refuse a name that is an input's, or another output's."""

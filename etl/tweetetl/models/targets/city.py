@@ -144,7 +144,7 @@ class City(Target):
 
     def predict_authors(self, rows: pa.Table) -> pa.Table:
         """An author's posts are not independent, so n of them count as the square root of n."""
-        author = holdout.numbered(holdout.column(rows, holdout.AUTHOR_KEY))
+        author = Posts(rows, self.tokeniser).authors
         order = np.argsort(author, kind="stable")
         rows, author, counts = rows.take(order), author[order], np.bincount(author)
         best, confidence = np.zeros(len(counts), int), np.zeros(len(counts))

@@ -72,15 +72,13 @@ class Coordinates(Target):
         by_text, by_author, authors = [], [], 0
         for estimator, held in validation:
             scores, count = estimator.scores(held), held.authors.max() + 1
-            by_text.append(
-                (scores[:, 4], self.tuning_scores(scores, held.labels), authors + held.authors)
-            )
-            homes = medians(held.labels, np.ones(len(held)), held.authors)
-            scores = estimator.author_scores(held) if count < len(held) else scores
-            truth = homes if count < len(held) else held.labels
-            by_author.append(
-                (scores[:, 4], self.tuning_scores(scores, truth), authors + np.arange(count))
-            )
+            errors = self.tuning_scores(scores, held.labels)
+            by_text.append((scores[:, 4], errors, authors + held.authors))
+            if count < len(held):  # Otherwise each post is an author already.
+                scores = estimator.author_scores(held)
+                homes = medians(held.labels, np.ones(len(held)), held.authors)
+                errors = self.tuning_scores(scores, homes)
+            by_author.append((scores[:, 4], errors, authors + np.arange(count)))
             authors += count
         per_text, per_author = radii.fit(by_text, scale_km), radii.fit(by_author, scale_km)
         return per_text | add_prefix("per_text", per_text) | add_prefix("per_author", per_author)

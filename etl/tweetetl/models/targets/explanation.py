@@ -21,7 +21,7 @@ def deciding_words(
     posts: Posts, classify: Callable[[Posts], tuple[Array, Flags]]
 ) -> list[list[str]]:
     """For each post, the words without which its likeliest class would lose most."""
-    tokens = posts.tokens
+    tokens = posts.tokens()
     row, word = np.divmod(np.unique(tokens.row.astype(np.int64) << 32 | tokens.word), 1 << 32)
     tried = earlier_equals(row) < _WORDS_TRIED
     row, word = row[tried], word[tried]
@@ -32,10 +32,10 @@ def deciding_words(
     copied = order[ranges((np.cumsum(sizes) - sizes)[row], sizes[row])]
     copy = np.repeat(np.arange(len(row)), sizes[row])
     repeated = Tokens(len(row), copy, tokens.word[copied], tokens.follows[copied], tokens.words)
-    copies = replace(posts, rows=posts.rows.take(row))
-    copies.tokens = repeated.only(repeated.word != word[copy])
+    shortened = repeated.only(repeated.word != word[copy])
+    copies = replace(posts, rows=posts.rows.take(row), given_tokens=shortened)
 
-    before, after = classify(posts)[0][row], classify(copies)[0]
+    before, after = classify(replace(posts, given_tokens=tokens))[0][row], classify(copies)[0]
     chosen = np.arange(len(row)), before.argmax(1)
     loss, greatest = _logit(before[chosen]) - _logit(after[chosen]), np.zeros(tokens.height)
     np.maximum.at(greatest, row, loss)
