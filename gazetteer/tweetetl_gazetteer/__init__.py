@@ -1,4 +1,4 @@
-"""Offline lookup from coordinates to cities and countries: arrays in, arrays out."""
+"""Offline lookup of cities and countries, by coordinates or by name: arrays in, arrays out."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -9,8 +9,10 @@ from .lookup.gazetteer import SHIPPED, Gazetteer, Match, load, to_columns
 from .sphere import haversine_km
 
 __all__ = [
+    "LEVELS",
     "MAX_CIRCLES",
     "SHIPPED",
+    "Answers",
     "Countries",
     "Finding",
     "FitReport",
@@ -28,6 +30,7 @@ __all__ = [
     "haversine_km",
     "load",
     "load_region",
+    "resolve",
     "to_columns",
     "to_geojson",
 ]
@@ -43,6 +46,8 @@ _MODULES = {
     "lookup.geocoder": ("Geocoder",),
     "lookup.regions": ("Region", "load_region"),
     "lookup.table": ("Finding",),
+    "resolving.atlas": ("LEVELS",),
+    "resolving.resolver": ("Answers", "resolve"),
 }
 
 if TYPE_CHECKING:
@@ -55,6 +60,8 @@ if TYPE_CHECKING:
     from .lookup.geocoder import Geocoder
     from .lookup.regions import Region, load_region
     from .lookup.table import Finding
+    from .resolving.atlas import LEVELS
+    from .resolving.resolver import Answers, resolve
 else:
 
     def __getattr__(name: str) -> object:

@@ -25,3 +25,12 @@ def runs(group: Ints) -> tuple[Ints, Ints]:
     np.not_equal(group[1:], group[:-1], out=first[1:-1])
     edges = np.flatnonzero(first)
     return edges[:-1], edges[1:] - edges[:-1]
+
+
+def members(ordered: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Find whole numbers in a sorted array of them: (index in `wanted`, index in `ordered`).
+
+    [0, 2, 2] and [2, 1, 0] give [0, 0, 2] and [1, 2, 0].
+    """
+    counts = np.bincount(ordered, minlength=wanted.max(initial=0) + 1)
+    return spread((np.cumsum(counts) - counts)[wanted], counts[wanted])

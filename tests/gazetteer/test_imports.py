@@ -1,4 +1,4 @@
-"""The package's imports run one way: building, then lookup, then the shared modules."""
+"""The package's imports run one way: building, then lookup, resolving and the shared modules."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -34,7 +34,7 @@ def layer(module):
     if module == PACKAGE:
         return "public"
     name = module.split(".")[1]
-    return name if name in ("building", "lookup") else "shared"
+    return name if name in ("building", "lookup", "resolving") else "shared"
 
 
 def test_building_imports_lookup_and_never_the_reverse():
@@ -42,10 +42,13 @@ def test_building_imports_lookup_and_never_the_reverse():
     assert {(a, b) for a, b in edges if a != b} == {
         ("public", "building"),
         ("public", "lookup"),
+        ("public", "resolving"),
         ("public", "shared"),
         ("building", "lookup"),
         ("building", "shared"),
+        ("lookup", "resolving"),
         ("lookup", "shared"),
+        ("resolving", "shared"),
     }
 
 

@@ -1,3 +1,4 @@
+import zlib
 from importlib.resources import files
 
 import numpy as np
@@ -58,9 +59,13 @@ def test_an_unknown_name_lists_the_real_ones():
         load("englund")
 
 
-def test_the_data_is_under_5_mb():
-    folder = files("tweetetl_gazetteer") / "data"
-    assert sum(len(file.read_bytes()) for file in folder.iterdir()) < 5_000_000
+def test_the_data_is_under_5_mb_for_points_and_leaves_the_wheel_under_20():
+    data = {
+        file.name: file.read_bytes() for file in (files("tweetetl_gazetteer") / "data").iterdir()
+    }
+    for_names = ("names.bin", "word-frequencies.bin.gz")
+    assert sum(len(data[name]) for name in data if name not in for_names) < 5_000_000
+    assert sum(len(zlib.compress(content, 1)) for content in data.values()) < 18_000_000
 
 
 @pytest.mark.parametrize("name", ["england", "england-towns"])

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .. import data_files
 from ..arrays import Floats, Ints, spread
 from ..sphere import answer_valid, as_points
-from . import data_files
 from .raster import Raster
 
 if TYPE_CHECKING:

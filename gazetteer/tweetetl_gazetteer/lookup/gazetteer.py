@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import data_files
 from ..arrays import Floats, Ints
 from ..errors import GazetteerError
 from ..sphere import CHUNK, answer_valid, arc_km, as_points, on_earth, to_vectors
-from . import data_files
 from .places import Circles, Places
 from .raster import Raster
 

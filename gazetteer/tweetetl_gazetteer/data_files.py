@@ -14,9 +14,9 @@ from typing import Any, TypeVar, cast
 
 from numpy.lib.format import read_array, write_array
 
-DATA = Path(__file__).parent.parent / "data"
-# Every default run reads these two, and inflating them would take longer than its lookups.
-UNCOMPRESSED = ("england", "countries")
+DATA = Path(__file__).parent / "data"
+# Inflating these would take longer than a typical run's lookups in them.
+UNCOMPRESSED = ("england", "countries", "names")
 
 T = TypeVar("T")
 _lock = threading.Lock()

@@ -1,0 +1,1 @@
+"""Names to places. Start at `resolver.py`."""

@@ -1,0 +1,142 @@
+"""Choose one place for each name, and then one name for each string.
+
+Scores are in powers of ten, like the weights in the atlas: 1 is worth ten times the population.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, runs
+from ..sphere import arc_km
+from .atlas import TOWN, atlas
+from .mentions import Mentions
+from .readings import Readings
+from .whereabouts import NEAR_KM
+
+_DECISIVE = 10  # An address outweighs population and whereabouts.
+# Weights of towns. One that is well known is believed in a file from any country, and a large one
+# however common its name is: "York", "Reading". A village may have namesakes that the atlas lacks.
+_WELL_KNOWN, _LARGE, _VILLAGE = 6, 4.6, 4
+_FAR_OFF = -1  # A country with under a tenth of the people that the file's typical one has.
+
+
+class Choices(NamedTuple):
+    """The `reading` that was chosen for each `string` that has an answer, and how clearly."""
+
+    string: Ints
+    reading: Ints
+    share: Floats  # Of the likelihood of all the name's readings, those near it included.
+    margin: Floats  # By which the name is likelier a place than a word.
+    is_one_of_several: Bools  # As in "Leeds / London".
+
+    def in_doubt(self, readings: Readings, at_home: Floats, centrality: Floats) -> Bools:
+        """Which rest on an unclear name, and have the rest of the file against them.
+
+        `at_home` and `centrality` are those of each choice. An address is always clear.
+        """
+        is_bare = readings.confirmed[self.reading] == 0
+        is_unclear = is_bare & ((self.share < 0.75) | (self.margin < 0.75))
+        is_obscure = is_bare & (readings.weight[self.reading] < _WELL_KNOWN)
+        is_abroad = at_home < _FAR_OFF / 2
+        return (is_unclear & (centrality < 0)) | ((is_obscure | self.is_one_of_several) & is_abroad)
+
+
+def scores_of(readings: Readings, support: Floats) -> Floats:
+    """How likely each reading is. `support` is what is known from outside the string."""
+    return readings.weight + readings.narrowing + _DECISIVE * readings.confirmed + support
+
+
+def plausible(mentions: Mentions, readings: Readings) -> Readings:
+    """The readings that could be chosen in some file."""
+    is_town, ones = atlas().level[readings.place] == TOWN, np.ones(len(readings.place))
+    at_best = _margins(mentions, readings, is_town, 2 * ones, 0 * ones)
+    at_worst = _margins(mentions, readings, is_town, 0 * ones, -2 * ones)
+    # "Earth, TX" is a town, but "Earth, USA" is not.
+    is_named = ~readings.is_code | (is_town & (readings.confirmed > 0) & (readings.narrowing > 2))
+    confirmed = np.zeros(len(mentions.key), np.intp)
+    np.maximum.at(confirmed, readings.mention, readings.confirmed * (is_named & (at_worst > 0)))
+    is_outdone = readings.confirmed < confirmed[readings.mention]
+    return readings.take(np.flatnonzero(is_named & (at_best > 0) & ~is_outdone))
+
+
+def choose(mentions: Mentions, readings: Readings, support: Floats, at_home: Floats) -> Choices:
+    """Answer each string that names a place, from its `plausible` readings.
+
+    `at_home` is about 0 for a reading in the file's main country, and falls for a rarer one.
+    """
+    is_town = atlas().level[readings.place] == TOWN
+    margin = _margins(mentions, readings, is_town, support, at_home)
+    believed = np.flatnonzero(margin > 0)
+    scores = scores_of(readings, support)[believed]
+    best = _best_of_each(readings.mention[believed], scores)
+    share = _shares(readings.mention[believed], readings.place[believed], scores, best)
+    best = believed[best]  # From here on, each array has an entry for each name that is believed.
+    mention, is_town, margin = readings.mention[best], is_town[best], margin[best]
+    string, is_flag = mentions.string[mention], mentions.is_flag[mention]
+
+    # "Glasgow, Wales" is refused. For a village's name there, the answer is Wales.
+    clashes = is_town & _is_contradicted(mentions, readings, best)
+    is_refused = clashes & (readings.weight[best] >= _VILLAGE)
+    spent = [readings.qualifiers(best), mention[is_refused] + 1, mention[clashes & ~is_refused]]
+    stands_alone = ~np.isin(mention, np.concatenate(spent))
+    if mentions.in_prose:
+        rank = 100 * stands_alone + margin
+    else:
+        # The first of a list wins, unless it is a poor name or far from the rest of the file.
+        tier = 8 * stands_alone + 4 * ~is_flag + 2 * (at_home[best] > _FAR_OFF) + (margin > 1)
+        # Within one address, a much larger place beats an earlier one: "Sweet Home Chicago".
+        strength = (readings.weight + readings.narrowing + support / 2)[best] + is_town
+        rank = 10_000 * tier + strength - _places_in_list(mentions)[mention]
+    first = _best_of_each(string, rank)
+    first = first[~is_refused[first]]
+    several = np.bincount(string, stands_alone & ~is_flag)[string[first]] > 1
+    return Choices(string[first], best[first], share[first], margin[first], several)
+
+
+def _margins(
+    mentions: Mentions, readings: Readings, is_town: Bools, support: Floats, at_home: Floats
+) -> Floats:
+    """By how much each reading is likelier than that its name is only a word."""
+    weight, commonness = readings.weight, mentions.commonness[readings.mention]
+    commonness = np.where(is_town, commonness.clip(max=_LARGE), commonness)
+    margin = weight + readings.narrowing - commonness - mentions.doubt[readings.mention]
+    margin += support.clip(0, 2) / 4 + (_WELL_KNOWN - weight).clip(0, 1) * at_home.clip(-1.5, 0)
+    # A famous place's name is common in prose because of the place.
+    return margin + (weight - 5).clip(-2, 2) / 2 if mentions.in_prose else margin
+
+
+def _places_in_list(mentions: Mentions) -> Ints:
+    """A number that grows through each string: by 1 within an address, and by 20 between two."""
+    steps = np.cumsum(np.where(mentions.joined, 1, 20))
+    starts, sizes = runs(mentions.string)
+    return steps - np.repeat(steps[starts], sizes)
+
+
+def _is_contradicted(mentions: Mentions, readings: Readings, best: Ints) -> Bools:
+    """Whether each chosen reading is followed by a state or a country that it is not in."""
+    world, mention, place = atlas(), readings.mention[best], readings.place[best]
+    has_borders = (world.level[place] != TOWN) & (world.reach_km[place] == 0)
+    follows = has_borders & mentions.joined[mention] & ~mentions.is_flag[mention]
+    return np.isin(mention + 1, mention[follows]) & (readings.confirmed[best] == 0)
+
+
+def _best_of_each(group: Ints, score: Floats) -> Ints:
+    """The position of the highest score in each run of equal groups."""
+    starts, sizes = runs(group)
+    top = np.flatnonzero(score == np.repeat(np.maximum.reduceat(score, starts), sizes))
+    return top[runs(group[top])[0]]
+
+
+def _shares(mention: Ints, place: Ints, score: Floats, best: Ints) -> Floats:
+    """For each name, the share of its readings' likelihood that is near the `best` one.
+
+    Madrid the province is no rival to Madrid the city.
+    """
+    world, (starts, sizes) = atlas(), runs(mention)
+    winner = place[np.repeat(best, sizes)]
+    km = arc_km(world.lat[place], world.lon[place], world.lat[winner], world.lon[winner])
+    likelihood = 10 ** (score - np.repeat(score[best], sizes))
+    return np.add.reduceat(likelihood * (km < NEAR_KM), starts) / np.add.reduceat(
+        likelihood, starts
+    )
