@@ -295,3 +295,21 @@ def test_bad_model_files(tmp_path):
         spoil()
         with pytest.raises(tweetetl.TweetetlError, match=message):
             tweetetl.load_model(bad)
+
+
+@pytest.mark.parametrize(
+    ("text", "city"),
+    [
+        ("I live in Hull", "Kingston upon Hull"),
+        ("back in Brum tonight", "Birmingham"),
+        ("off to Newcastle", "Newcastle upon Tyne"),
+    ],
+)
+def test_a_city_is_known_by_its_other_names_unseen(text, city, tmp_path):
+    cities = ["London"] * 3 + ["Kingston upon Hull", "Birmingham", "Newcastle upon Tyne"]
+    rows = pd.DataFrame({"city": cities * 30})
+    rows["text"] = [
+        f"I live in hope, back to w{number % 7}x tonight" for number in range(len(rows))
+    ]
+    tweetetl.train(rows, output=tmp_path / "city.model")
+    assert tweetetl.predict(tmp_path / "city.model", text).predicted_city[0] == city

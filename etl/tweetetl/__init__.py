@@ -29,6 +29,7 @@ __all__ = [
     "ingest",
     "inspect",
     "load_model",
+    "locate",
     "lookup",
     "plot_prediction",
     "predict",
@@ -45,7 +46,7 @@ __all__ = [
 
 # Loaded on first use, so that the command line can start without NumPy or pyarrow.
 _HOMES = {
-    "api.pipeline": "Splits clean filter geocode ingest run sample split write",
+    "api.pipeline": "Splits clean filter geocode ingest locate run sample split write",
     "api.training": "train train_nb words",
     "api.model": "Model load_model plot_prediction predict",
     "api.evaluating": "evaluate",
@@ -63,7 +64,18 @@ if TYPE_CHECKING:
     from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer, lookup
     from .api.inspecting import inspect
     from .api.model import Model, load_model, plot_prediction, predict
-    from .api.pipeline import Splits, clean, filter, geocode, ingest, run, sample, split, write
+    from .api.pipeline import (
+        Splits,
+        clean,
+        filter,
+        geocode,
+        ingest,
+        locate,
+        run,
+        sample,
+        split,
+        write,
+    )
     from .api.reporting import report
     from .api.scikit import CityClassifier, CoordinateRegressor
     from .api.training import train, train_nb, words

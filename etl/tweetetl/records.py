@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +31,10 @@ BASE = {
     "geo_source": STRING,
 }
 # Only where an input has them. A repost whose text starts with "RT @" needs no mark.
-OPTIONAL = {"user_location": STRING, "repost": pa.bool_()}
+OPTIONAL = {"user_location": STRING, "user_timezone": STRING, "repost": pa.bool_()}
 DERIVED = {
+    "geo_level": STRING,
+    "geo_confidence": pa.float64(),
     "country": STRING,
     "city": STRING,
     "distance_km": pa.float64(),
@@ -43,6 +45,9 @@ DERIVED = {
 RECORD = BASE | OPTIONAL | DERIVED
 # The `geo_source` of a row whose coordinates were not numbers. A stage that needs them drops it.
 UNREADABLE = "unreadable"
+# The `geo_source` of a row whose position `locate` inferred. The last two read it from the text.
+INFERRED = ("author", "profile", "text", "model")
+FROM_TEXT = INFERRED[2:]
 
 # Working columns, never written out.
 ORIGIN = "__origin"  # The input's number, then the row's line in it.
@@ -116,11 +121,13 @@ class Batch:
     """Some records on their way through the stages: the rows still kept, and those dropped.
 
     `tallies` counts rows for warnings and the manifest, by (what was counted, input number).
+    `findings` has entries for the manifest, from a step that has seen all the rows.
     """
 
     rows: pa.RecordBatch
     dropped: tuple[Dropped, ...] = ()
     tallies: Counter[tuple[str, int]] = field(default_factory=Counter)
+    findings: Mapping[str, Any] = field(default_factory=dict)
 
     def drop(self, **reasons: Flags) -> "Batch":
         """Drop the rows under each mask. The first reason that fits a row is the one counted."""
@@ -130,7 +137,7 @@ class Batch:
             if (fresh := mask & kept).any():
                 dropped.append(Dropped(reason, self.rows, fresh))
                 kept &= ~fresh
-        return Batch(select(self.rows, kept), tuple(dropped), self.tallies)
+        return replace(self, rows=select(self.rows, kept), dropped=tuple(dropped))
 
     def assign(self, **columns: pa.Array) -> "Batch":
         """Return the batch with these columns added to the kept rows, or replaced."""
@@ -173,7 +180,7 @@ class Batch:
             return rows.set_column(rows.schema.get_field_index(ORIGIN), ORIGIN, origins)
 
         dropped = tuple(drop._replace(rows=moved(drop.rows)) for drop in self.dropped)
-        return Batch(moved(self.rows), dropped, self.tallies)
+        return replace(self, rows=moved(self.rows), dropped=dropped)
 
     def tally(self, what: str, mask: Flags) -> "Batch":
         """Return the batch with the rows under `mask` counted as `what`. None is dropped."""

@@ -1,6 +1,8 @@
 """Put numbers and users' text into messages."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 # What a terminal would obey: control characters, and those that turn text around.
 _COMMANDS = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -19,3 +21,23 @@ def harmless(text: str, spare: str = "") -> str:
 def encodable(text: str) -> str:
     """With U+FFFD for each lone surrogate: half an emoji, or a stray byte in a file's name."""
     return text if text.isascii() else re.sub(r"[\ud800-\udfff]", "\ufffd", text)
+
+
+def located_table(located: Mapping[str, Any]) -> list[list[str]]:
+    """The scores in a manifest's "located" entry, as a header and a row for each source."""
+    columns = {
+        "rows": ("rows", ","),
+        "answered": ("answered", ".1%"),
+        "median_km": ("median km", ",.1f"),
+        "within_25km": ("within 25 km", ".1%"),
+        "within_161km": ("within 161 km", ".1%"),
+        "calibration_error": ("confidence off by", ".1%"),
+    }
+    rows = [
+        [
+            source,
+            *(format(own[key], style) if key in own else "" for key, (_, style) in columns.items()),
+        ]
+        for source, own in located["scores"].items()
+    ]
+    return [["source", *(label for label, _ in columns.values())], *rows]

@@ -27,7 +27,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a model on labelled rows. Returns the dictionary that `--json` prints."""
     target = open_target(model, options, EvaluateOptions, data)
-    examples = Examples(data, target, *_predicting(target))
+    examples = Examples(data, target, *_predicting(target), to_score=True)
     scores = _score(target, examples)
     trained_on, tested_on = (
         split.get("split_id") for split in (target.meta["split"], examples.split)

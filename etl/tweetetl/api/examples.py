@@ -1,7 +1,7 @@
 """Read labelled rows for training or scoring, with the same accounting as any other job."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from ..formats.layouts.names import listing
 from ..models import holdout
 from ..models.targets import Target
 from ..options.types import Data, PathLike
-from ..records import Batch, public
+from ..records import FROM_TEXT, INFERRED, Batch, public
 from ..runners.job import Job
 from ..runners.splitting import MANIFEST, SIDES
+from ..stages.position import is_inferred
 from .jobs import AddColumns, open_job
 
 
@@ -25,10 +26,12 @@ class _Labelling:
 
     keep_labelled: Callable[[Batch], Batch]
     needs: tuple[str, ...]
+    refused: Mapping[str, Sequence[str]]  # The sources of positions that give no label, by reason.
     settings: dict[str, Any] = field(default_factory=dict)
     name = "labels"
 
     def __call__(self, batch: Batch) -> Batch:
+        batch = batch.drop(**{why: is_inferred(batch.rows, of) for why, of in self.refused.items()})
         batch = self.keep_labelled(batch)
         return batch.assign(**holdout.key_columns(batch.rows))
 
@@ -36,12 +39,16 @@ class _Labelling:
 class Examples:
     """The batches of `data` that have the target's label, after any more `stages`. Iterate once.
 
+    A place that `locate` read from the text is no label. With `to_score`, no inferred one is.
     Afterwards `split` names the split and side that they came from, if any.
     """
 
-    def __init__(self, data: Data, target: Target, *stages: AddColumns) -> None:
+    def __init__(
+        self, data: Data, target: Target, *stages: AddColumns, to_score: bool = False
+    ) -> None:
         spellings, required = target.other_columns()
-        labelling = _Labelling(target.labelled, target.needs)
+        refused = {"inferred_position": INFERRED} if to_score else {"position_from_text": FROM_TEXT}
+        labelling = _Labelling(target.labelled, target.needs, refused if target.is_a_place else {})
         self._job = open_job(data, [labelling, *stages], target.settings, spellings)
         self.split: dict[str, Any] = {}
         problems = [

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Any, Unpack
 
 from ..formats.layouts.mapping import Mapping, Request
-from ..formats.layouts.roles import ROLES
+from ..formats.layouts.roles import PROFILE, ROLES
 from ..formats.readers.sample import Sample
 from ..formats.reading import mapped_tables
 from ..formats.sources.finding import Finder
@@ -22,7 +22,7 @@ def inspect(data: Data, **reading: Unpack[Reading]) -> dict[str, Any]:
     considered, with the reason. `problems` would stop a job, and `warnings` would not.
     """
     reading = resolve(reading, Reading)
-    request = Request(wants=("user_location",), glance=True)
+    request = Request(wants=PROFILE, glance=True)
     with ExitStack() as cleanup:
         table, mapping = next(mapped_tables(data, reading, request, Finder(cleanup, glance=True)))
         sample, choices = Sample(table), mapping.choices

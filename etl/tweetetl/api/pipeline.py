@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pyarrow as pa
 
+from ..errors import TweetetlError
 from ..formats.provenance import readable
 from ..formats.writers.datasets import read_back
 from ..formats.writers.staging import Staging
@@ -16,6 +17,8 @@ from ..options.pipeline import (
     FilterOptions,
     GeocodeOptions,
     IngestOptions,
+    LocateOptions,
+    Locating,
     RunOptions,
     SampleOptions,
     SplitOptions,
@@ -68,6 +71,26 @@ def write(data: Data, output: PathLike, **reading: Unpack[Reading]) -> Manifest:
     return ingest(data, output=output, **reading)
 
 
+@takes(LocateOptions)
+def locate(data: Data, **options: Unpack[LocateOptions]) -> Result:
+    """Infer `lat` and `lon` where they are missing, and add `geo_level` and `geo_confidence`.
+
+    The counts have, under "located", each source's scores on the rows that have a geotag.
+    """
+    settings = settings_of(options, LocateOptions)
+    return deliver(data, open_job(data, _locating(settings), settings), settings)
+
+
+def _locating(settings: Settings) -> list[Step]:
+    from ..stages.locate import locate_steps  # Other commands load no names.
+
+    if settings["model"] is None:
+        return locate_steps(settings, None)
+    from .model import open_target
+
+    return locate_steps(settings, open_target(settings["model"], {}, {}))
+
+
 @takes(FilterOptions)
 def filter(data: Data, **options: Unpack[FilterOptions]) -> Result:
     """Keep the rows in a language, a region and a span of dates. "any" turns a filter off."""
@@ -97,9 +120,16 @@ def split(data: Data, output: PathLike | None = None, **options: Unpack[SplitOpt
 
 @takes(RunOptions)
 def run(data: Data, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Splits:
-    """`geocode`, `clean` and `split` in one pass. `filter`'s options apply before the split."""
+    """`geocode`, `clean` and `split` in one pass. `filter`'s options apply before the split.
+
+    With `locate=True`, `locate` comes first.
+    """
     settings = settings_of(options, RunOptions) | {"keep_all": False}
     steps = geocode_steps(settings) + clean_steps(settings)
+    if settings["locate"]:
+        steps = _locating(settings) + steps
+    elif pick(settings, Locating) != resolve({}, Locating):
+        raise TweetetlError("--from, --model, --coarsest and --min-confidence need --locate.")
     if (thinning := pick(settings, Thinning)) != resolve({}, Thinning):
         steps += filter_steps(resolve(thinning | {"lang": "any", "region": "any"}, Filtering))
     return _divide(data, steps, output, settings)

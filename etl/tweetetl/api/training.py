@@ -64,7 +64,9 @@ def _train(data: Data, options: Settings, with_top_words: bool = False) -> Model
         examples = Examples(data, trainer.target)
         rows = trainer.read(examples)
         if test_size is not None:
-            rows, held = holdout.divide(rows, test_size, settings["seed"])
+            rows, held = holdout.divide(
+                rows, test_size, settings["seed"], trainer.has_true_label(rows)
+            )
         model = Model(*trainer.fit(rows))
         if with_top_words:
             model.meta["top_words"] = _top_words(rows, model)

@@ -7,8 +7,8 @@ from .parsing import Commands
 from .process import run_as_process
 
 _COMMANDS = """
-    run inspect ingest filter geocode clean split train train-nb evaluate predict words compare
-    report gazetteer votes sample
+    run inspect ingest locate filter geocode clean split train train-nb evaluate predict words
+    compare report gazetteer votes sample
 """
 
 

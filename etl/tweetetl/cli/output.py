@@ -11,8 +11,8 @@ from ..wording import harmless
 from . import show
 
 _PREVIEW = """
-    user lat lon city text clean_text predicted_city predicted_lat predicted_lon predicted_votes
-    confidence
+    user lat lon geo_level geo_confidence city text clean_text predicted_city predicted_lat
+    predicted_lon predicted_votes confidence
 """
 
 

@@ -30,7 +30,7 @@ def output(metavar: str, help: str, **settings: Any) -> Callable[[F], F]:
 
 
 def _flag(name: str, option: Option) -> click.Option:
-    names = ["-o", "--output"] if name == "output" else [flag_of(name)]
+    names = ["-o", "--output"] if name == "output" else [flag_of(name), name]
     help = f"For {', '.join(option.only)}. {option.help}" if option.only else option.help
     if bool in option.types:
         return click.Option(names, is_flag=True, help=help)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..wording import counted, harmless
+from ..wording import counted, harmless, located_table
 
 
 def printable(value: object, width: int = 200) -> str:
@@ -38,8 +38,12 @@ def counts(manifest: Mapping[str, Any]) -> None:
         for side in ("train", "test")
         if "split_id" in manifest
     ]
+    if inferred := manifest.get("rows_train_inferred"):
+        rows.insert(-1, ("    with inferred positions", inferred))
     read = manifest["rows_read"]
     table(((label, f"{count:,}", f"{count / read:.1%}") for label, count in rows), err=True)
+    if "located" in manifest:
+        _located(manifest["located"])
     encoded: dict[str, list[str]] = {}
     for one in manifest.get("inputs", ()):
         if "encoding" in one:
@@ -48,6 +52,20 @@ def counts(manifest: Mapping[str, Any]) -> None:
         more = f" and {counted(len(others), 'other file')}" if others else ""
         line = f"Read {first}{more} as {encoding}. If accents look wrong, give --encoding."
         click.echo(harmless(line), err=True)
+
+
+def _located(located: Mapping[str, Any]) -> None:
+    found = ", ".join(f"{rows:,} by {source}" for source, rows in located["rows"].items())
+    click.echo("\n" + harmless(f"Placed: {found or 'none'}."), err=True)
+    if "scores" in located:
+        click.echo(
+            "Each source, run blind on the geotagged rows. Errors are of its answers:", err=True
+        )
+        table(located_table(located), err=True)
+    else:
+        click.echo(
+            "No row has a geotag, so the answers could not be scored on this file.", err=True
+        )
 
 
 def json(value: object) -> None:

@@ -7,19 +7,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Flags, Floats, Ints, flags
-from ..records import UNREADABLE, sources_of
+from ..records import INFERRED, UNREADABLE, sources_of
 from .cells import Cells
 from .inputs import Input
 from .values import positions
 from .values.numbers import numbers
-from .values.strings import labels, texts
+from .values.strings import codes, labels, texts
 
 _TOO_WIDE = ["admin", "country"]  # Twitter's kinds of place that are not a town or part of one.
 _SAME_DEGREES = 1e-7
+_SOURCES = pa.array(["point", "place", UNREADABLE, *INFERRED])
+_POINT, _UNREADABLE = np.int8(0), np.int8(2)
 
 
 def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Array]:
-    """Return the columns `lat`, `lon` and `geo_source` for some rows.
+    """Return the columns `lat`, `lon` and `geo_source` for some rows, and any `geo_level`.
 
     An exact point wins over a place's box. A place too wide to have a centre is a "place" with no
     position. A missing position is NaN, as Arrow is slow with nulls.
@@ -31,18 +33,19 @@ def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Arra
         found.fill(name, is_place=True)
     found.fill_from_place_axes()
     found.refuse_wide_places()
-    place, unreadable = found.place, found.unreadable
-    if cells["geo_source"] is not None:  # An earlier command has said.
-        stored = labels(cells["geo_source"])
-        place = place | flags(pc.equal(stored, "place"))
-        unreadable = unreadable | flags(pc.equal(stored, UNREADABLE))
     nowhere = np.isnan(found.lat) | np.isnan(found.lon)
-    source = np.where(unreadable & nowhere, np.int8(2), place.view(np.int8))
-    kinds = pa.array(["point", "place", UNREADABLE])
-    return {
+    source = np.where(found.unreadable & nowhere, _UNREADABLE, found.place.view(np.int8))
+    if cells["geo_source"] is not None:  # An earlier command has said.
+        stored = pc.index_in(pc.ascii_lower(labels(cells["geo_source"])), _SOURCES)
+        stored = stored.fill_null(_POINT).to_numpy()
+        still_holds = np.where(nowhere, stored <= _UNREADABLE, stored != _UNREADABLE)
+        source = np.maximum(source, stored * still_holds)
+    # Geocoding is done while parsing, and must know a region's point from a town's.
+    level = cells["geo_level"]
+    return ({} if level is None else {"geo_level": pc.ascii_lower(codes(level))}) | {
         "lat": pa.array(found.lat),
         "lon": pa.array(found.lon),
-        "geo_source": kinds.take(pa.array(source, mask=nowhere & (source == 0))),
+        "geo_source": _SOURCES.take(pa.array(source, mask=nowhere & (source == _POINT))),
     }
 
 

@@ -211,6 +211,8 @@ _PARSERS: dict[str, Callable[[Cells], pa.Array]] = {
     "text": Cells.text,
     "lang": lambda cells: strings.languages(cells["lang"]),
     "user_location": Cells.user_location,
+    "user_timezone": lambda cells: strings.codes(cells["user_timezone"]),
+    "geo_confidence": lambda cells: _nullable(numbers(cells["geo_confidence"])[0]),
     "repost": lambda cells: pa.array(cells.any_of(cells.mapping.roles["repost"], tested=True)),
     "country": lambda cells: strings.codes(cells["country"]),
     "city": lambda cells: strings.codes(cells["city"]),

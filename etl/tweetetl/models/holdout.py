@@ -51,13 +51,25 @@ def folds(groups: Keys, count: int) -> list[Flags]:
     return [fold == number for number in distinct(fold)] if fold.any() else []
 
 
-def divide(rows: pa.Table, test_size: float, seed: int) -> tuple[pa.Table, pa.Table]:
-    """Training and test rows, with no group in both."""
+def divide(
+    rows: pa.Table, test_size: float, seed: int, is_true: Flags | None = None
+) -> tuple[pa.Table, pa.Table]:
+    """Training and test rows, with no group in both. Only those with a true label are tested on."""
     if not 0 < test_size < 1:
         raise TweetetlError(f"--test-size is a share between 0 and 1, not {test_size}.")
-    if not (held := held_for_test(shuffled_groups(rows, seed), test_size)).any():
-        raise TweetetlError("--test-size needs two authors or more.")
-    return rows.filter(~held), rows.filter(held)
+    groups = shuffled_groups(rows, seed)
+    is_true = np.ones(len(rows), bool) if is_true is None else is_true
+    held = with_their_groups(groups, is_true, held_for_test(groups[is_true], test_size))
+    if not held.any():
+        raise TweetetlError(
+            "--test-size needs two authors or more, with labels that are not inferred."
+        )
+    return rows.filter(~held), rows.filter(held & is_true)
+
+
+def with_their_groups(groups: Keys, some: Flags, held: Flags) -> Flags:
+    """From a mask `held` over `some` rows, a mask of every row that is in a group with those."""
+    return held if some.all() else among(groups, distinct(groups[some][held]))
 
 
 def numbered(keys: Keys) -> Ints:

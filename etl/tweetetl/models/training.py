@@ -1,18 +1,20 @@
 """The one training loop: read, tune by cross-validation, calibrate on held-out authors, fit."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Flags
+from ..arrays import Flags, Keys
 from ..errors import TweetetlError, TweetetlWarning
 from ..options import Option, Settings, applicable, declared, refuse_inapplicable, resolve
 from ..options.modelling import TrainOptions
 from ..pool import Pool
+from ..stages.position import is_inferred
 from . import holdout
 from .estimator import Estimator
 from .estimators import NAMES, estimator_named, estimator_options, estimators
@@ -20,8 +22,10 @@ from .features.tokens import Tokeniser
 from .files import Arrays, Meta, add_prefix
 from .posts import Posts
 from .targets import TARGETS
+from .targets.base import Validation
 
 TUNING_FOLDS = 3
+_FEW_TRUE_LABELS = 50
 SAMPLE_ROWS = 50_000  # What is kept in memory for an estimator that streams.
 
 
@@ -77,6 +81,22 @@ class Trainer:
             self._absorbed_keys.append(rest.rows.select(list(holdout.SEEN.values())))
         return rows.filter(sampled)
 
+    def has_true_label(self, rows: pa.Table) -> Flags:
+        """False for a row whose place `locate` inferred."""
+        return ~(is_inferred(rows) & self.target.is_a_place)
+
+    def _checkable(self, rows: pa.Table) -> Flags:
+        """The rows to tune and calibrate on: those with a true label or, if too few have, all."""
+        is_true = self.has_true_label(rows)
+        return (
+            is_true if is_true.sum() >= min(_FEW_TRUE_LABELS, len(rows)) else np.ones_like(is_true)
+        )
+
+    def _held_out(self, rows: pa.Table, choose: Callable[[Keys], list[Flags]]) -> list[Flags]:
+        """The masks that `choose` makes of the checkable rows, widened to their whole groups."""
+        groups, some = holdout.shuffled_groups(rows, self.settings["seed"]), self._checkable(rows)
+        return [holdout.with_their_groups(groups, some, held) for held in choose(groups[some])]
+
     def fit(self, rows: pa.Table) -> tuple[Meta, Arrays]:
         """The two parts of a model file, from the rows and any that were absorbed."""
         target = self.target
@@ -84,16 +104,21 @@ class Trainer:
         keys = pa.concat_tables([rows.select(list(holdout.SEEN.values())), *self._absorbed_keys])
         if len(keys) < 2:
             raise TweetetlError("Training needs at least two rows.")
+        if (self._checkable(rows) != self.has_true_label(rows)).any():
+            message = (
+                "Nearly every label is inferred, so the model's confidence is calibrated on those."
+            )
+            warnings.warn(message, TweetetlWarning, stacklevel=4)
         parameters = target.meta["parameters"] = self._tuned(posts)
         everything = target.with_vocabulary(posts, np.ones(len(posts), bool))
 
         def calibration() -> Arrays:
-            masks = target.holdouts(holdout.shuffled_groups(rows, self.settings["seed"]))
+            masks = self._held_out(rows, target.holdouts)
             return target.calibrate(posts, [self._validated(posts, parameters, m) for m in masks])
 
         if target.estimator.validates_itself(posts):
             fitted = self._fitted(everything, parameters)
-            calibrated = target.calibrate(posts, fitted.validation)
+            calibrated = target.calibrate(posts, self._on_true_labels(fitted.validation))
         else:
             with Pool(2 if target.estimator.concurrent else 1) as pool:
                 calibrating = pool.submit(calibration)
@@ -119,12 +144,22 @@ class Trainer:
     ) -> tuple[Estimator, Posts]:
         """An estimator that was fitted without the held posts, and those posts."""
         posts = self.target.with_vocabulary(posts, ~held)
-        return self._fitted(posts.take(~held), parameters), posts.take(held)
+        return self._fitted(posts.take(~held), parameters), posts.take(
+            held & self._checkable(posts.rows)
+        )
+
+    def _on_true_labels(self, validation: Validation) -> Validation:
+        """An estimator's own held-out posts, less those with inferred labels, if enough remain."""
+        masks = [self.has_true_label(held.rows) for _, held in validation]
+        if all(map(np.all, masks)) or sum(map(np.sum, masks)) < _FEW_TRUE_LABELS:
+            return validation
+        pairs = zip(validation, masks, strict=True)
+        return [(one, held.take(mask)) for (one, held), mask in pairs if mask.any()]
 
     def _tuned(self, posts: Posts) -> Settings:
         """The parameters that cross-validate best. Each one's score goes in the model's meta."""
-        groups = holdout.shuffled_groups(posts.rows, self.settings["seed"])
-        folds = holdout.folds(groups, TUNING_FOLDS) if len(self._trials) > 1 else []
+        in_folds = partial(holdout.folds, count=TUNING_FOLDS)
+        folds = self._held_out(posts.rows, in_folds) if len(self._trials) > 1 else []
         if len(self._trials) > 1 and not folds:
             warnings.warn("With one author, --tune has no folds.", TweetetlWarning, stacklevel=2)
         target, results = self.target, []

@@ -43,7 +43,7 @@ class Option(NamedTuple):
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.removesuffix("_").replace("_", "-")  # `from_` is --from.
 
 
 def declared(*groups: Any) -> dict[str, Option]:

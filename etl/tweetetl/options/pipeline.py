@@ -1,11 +1,12 @@
 """The options of the commands that take an export to a split."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Literal, TypedDict
 
 from . import Option
 from .reading import Reading
-from .types import GazetteerLike, PathLike, RegionLike, WordList
+from .types import GazetteerLike, ModelLike, PathLike, RegionLike, WordList
 
 _REGION = "A country or UK nation, a GeoJSON file, or any."
 
@@ -102,6 +103,26 @@ class Geocoding(Lookup, PointsOnly, total=False):
     ]
 
 
+class Locating(TypedDict, total=False):
+    from_: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            "What to try, in order, of author, profile, text and model. Default: author,profile, "
+            "and then any --model.",
+            metavar="SOURCES",
+        ),
+    ]
+    model: Annotated[
+        "ModelLike | None", Option("A model of cities or coordinates.", metavar="MODEL")
+    ]
+    coarsest: Annotated[
+        Literal["town", "region", "country"], Option("The widest answer to accept.", "town")
+    ]
+    min_confidence: Annotated[
+        float, Option("The least chance of being within 161 km to accept.", 0, "P", 0, 1)
+    ]
+
+
 class Splitting(Seed, total=False):
     test_size: Annotated[float, Option("The share of rows to test on.", 0.3, "SHARE")]
     by: Annotated[
@@ -118,6 +139,9 @@ class IngestOptions(Writing, Running): ...
 class FilterOptions(Filtering, IngestOptions): ...
 
 
+class LocateOptions(Locating, KeepAll, IngestOptions): ...
+
+
 class GeocodeOptions(Geocoding, KeepAll, IngestOptions): ...
 
 
@@ -127,7 +151,8 @@ class CleanOptions(Language, Stopwords, KeepAll, IngestOptions): ...
 class SplitOptions(Splitting, Running): ...
 
 
-class RunOptions(Geocoding, Language, Stopwords, Thinning, SplitOptions): ...
+class RunOptions(Geocoding, Language, Stopwords, Thinning, Locating, SplitOptions, total=False):
+    locate: Annotated[bool, Option("First infer the missing positions, as `locate` does.")]
 
 
 class SampleOptions(Seed, total=False):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,4 +14,5 @@ PathLike = str | os.PathLike[str]
 Data: TypeAlias = "pd.DataFrame | pa.Table | PathLike | Sequence[PathLike]"
 GazetteerLike: TypeAlias = "Gazetteer | Data"
 RegionLike: TypeAlias = "Region | PathLike"
+ModelLike: TypeAlias = Any  # A trained model, which is of a higher layer, or its path.
 WordList = PathLike | Iterable[str] | None

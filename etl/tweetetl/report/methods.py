@@ -16,6 +16,12 @@ _GAZETTEERS = {
     "england-towns": f"England's cities and major towns, {_FITTED}",
     "world": "places of 15,000 people or more (GeoNames), each a circle sized by its population",
 }
+_SOURCES = {
+    "author": "its author's geotagged tweets",
+    "profile": "the location in its author's profile (GeoNames)",
+    "text": "the places that it names (GeoNames)",
+    "model": "a model of its text",
+}
 
 
 def _conditions(step: Settings, has_authors: bool) -> list[str]:
@@ -39,6 +45,25 @@ def _conditions(step: Settings, has_authors: bool) -> list[str]:
         **({"max_per_user": "at most {} for each author"} if has_authors else {}),
     }
     return phrases + [form.format(step[key]) for key, form in forms.items() if step.get(key)]
+
+
+def _locating(step: Settings, located: Settings) -> str:
+    sources = ", or else ".join(_SOURCES[source] for source in step["from"])
+    least = f" and a confidence of {step['min_confidence']:g} or more" * bool(
+        step["min_confidence"]
+    )
+    sentence = (
+        f"Where a tweet had no geotag, we inferred its position from {sources}, to the level of a "
+        f"{step['coarsest']}{least}."
+    )
+    *_, scores = located.get("scores", {"": {}}).values()
+    if scores.get("answered"):
+        sentence += (
+            f" Run blind on {counted(scores['rows'], 'geotagged tweet')}, this answered "
+            f"{scores['answered']:.1%}, with a median error of {scores['median_km']:,.1f} km and "
+            f"{scores['within_161km']:.1%} of answers within 161 km."
+        )
+    return sentence
 
 
 def _geocoding(step: Settings) -> str:
@@ -82,6 +107,8 @@ def paragraph(manifest: Mapping[str, Any]) -> str:
     ]
     if manifest.get("inputs_differ"):
         sentences.append("The inputs were prepared in different ways; these steps apply to all.")
+    if "locate" in settings:
+        sentences.append(_locating(settings["locate"], manifest.get("located", {})))
     conditions = [one for step in settings.values() for one in _conditions(step, has_authors)]
     if conditions:
         sentences.append(f"We kept tweets {', '.join(dict.fromkeys(conditions))}.")
@@ -92,4 +119,9 @@ def paragraph(manifest: Mapping[str, Any]) -> str:
     if dropped := manifest["dropped"]:
         reasons = ", ".join(f"{name.replace('_', ' ')}: {rows:,}" for name, rows in dropped.items())
         sentences.append(f"We dropped {counted(sum(dropped.values()), 'record')} ({reasons}).")
-    return " ".join([*sentences, _splitting(manifest)])
+    sentences.append(_splitting(manifest))
+    if inferred := manifest.get("rows_train_inferred"):
+        sentences.append(
+            f"Of the training tweets, {inferred:,} had inferred positions; no test tweet did."
+        )
+    return " ".join(sentences)

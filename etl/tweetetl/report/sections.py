@@ -12,7 +12,7 @@ from ..models.holdout import AUTHOR_KEY, column, describe_overlap
 from ..models.targets import target_stored_as
 from ..stages.density import Density
 from ..stages.position import on_earth
-from ..wording import counted
+from ..wording import counted, located_table
 from . import charts, facts, groups, maps, methods
 from .groups import LEAST_AUTHORS
 from .page import Page
@@ -52,6 +52,22 @@ def _map(
         f"Darker cells are denser, on a log scale. Each holds {least}: sparser ones are merged or "
         f"left out, which leaves {drawn[1]:.0%} of the kept tweets. A region's outline reaches out "
         "to sea. Distant strays are off the map.",
+    )
+
+
+def _located(page: Page, located: Mapping[str, Any]) -> None:
+    page.text("Inferred positions", "h2")
+    found = ", ".join(f"{rows:,} by {source}" for source, rows in located["rows"].items())
+    page.text(f"Before any filter, rows were placed: {found}. No inferred row is in the test set.")
+    if "scores" not in located:
+        page.note("No row has a geotag, so the inferred positions could not be scored.")
+        return
+    header, *rows = located_table(located)
+    page.table(header, rows)
+    page.note(
+        "Each source was run blind on the geotagged rows, and the errors are of its answers. The "
+        "last column is the mean gap between its confidence and its share within 161 km. People "
+        "who geotag may be easier to place than those who do not."
     )
 
 
@@ -155,6 +171,8 @@ def build(
     page.figure(
         "rows", charts.flow(manifest), "Every row read was kept, or dropped for one reason."
     )
+    if "located" in manifest:
+        _located(page, manifest["located"])
     _map(page, rows, cities, Density.load(manifest), region)
     if cities:
         _cities(page, cities, has_authors)

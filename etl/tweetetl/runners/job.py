@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.layouts.mapping import Request
 from ..formats.layouts.names import Aliases
+from ..formats.layouts.roles import PROFILE
 from ..formats.reading import open_inputs
 from ..formats.sources.finding import Finder
 from ..formats.writers.files import Writer, open_writer
@@ -19,7 +20,7 @@ from ..options.reading import Reading
 from ..options.types import Data, PathLike
 from ..pool import Pool
 from ..progress import progress
-from ..records import STRING
+from ..records import STRING, Batch
 from ..stages.base import Step, stages_in
 from ..stages.quotas import SAME_TWEET
 from ..stages.shared_points import find_shared_points, points_and_authors
@@ -52,10 +53,12 @@ class Job(ExitStack):
         self.ledger, self.rejects_path = Ledger(), rejects
         self.shared_points: list[dict[str, Any]] = []
         self._rejects: Writer | None = None
+        names = [stage.name for stage in stages]
         needed = [column for stage in stages for column in stage.needs]
-        geocoding = bool(stages) and stages[0].name == "geocode"
+        needed = [column for column in needed if column != "lat" or "locate" not in names]
         # With no stage, the job is `ingest`, whose output may go on to any command.
-        request = Request(needed, () if stages else ("user_location",), more, geocoding)
+        wanted = PROFILE if "locate" in names or not names else ()
+        request = Request(needed, wanted, more, geocoding="geocode" in names)
         with ExitStack() as opening:
             finder = Finder(opening)
             self.inputs = open_inputs(data, reading, request, finder)
@@ -63,7 +66,7 @@ class Job(ExitStack):
             self.push(opening.pop_all())
         self.steps = list(steps)
         if len(self.inputs) > 1:  # After geocoding, whose drops then need no id or text parsed.
-            self.steps.insert(int(geocoding), SAME_TWEET)
+            self.steps.insert(int(names[:1] == ["geocode"]), SAME_TWEET)
         self.names = pa.array([one.source.name for one in self.inputs], STRING)
         self.staging = self.enter_context(
             Staging(path for one in self.inputs for path in one.source.files)
@@ -98,6 +101,13 @@ class Job(ExitStack):
                     seen.append(points_and_authors(batch.rows))
                 yield batch.rows
         self.shared_points = find_shared_points(seen)
+
+    def drop_late(self, batch: Batch) -> None:
+        """Count and save a batch's dropped rows, which the job had yielded as kept."""
+        self.ledger.count_drops(batch)
+        self.ledger.kept -= sum(len(drop.origins) for drop in batch.dropped)
+        if self._rejects:
+            self._rejects.write(rejects_of(batch.dropped, self.names))
 
     def check(self) -> list[str]:
         """Return warnings about the rows. Raises if none was kept, or too many were bad."""

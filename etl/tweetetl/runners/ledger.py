@@ -18,7 +18,7 @@ from ..errors import TweetetlError
 from ..formats.inputs import Input
 from ..formats.provenance import FORMAT_VERSION
 from ..formats.sources.decoding import is_utf8
-from ..records import BAD, MAPPED, Batch, count_sources, lines_of, select, sources_of
+from ..records import BAD, INFERRED, MAPPED, Batch, count_sources, lines_of, select, sources_of
 from ..stages.base import Step, stages_in
 from ..stages.density import Density
 from ..stages.position import points
@@ -35,7 +35,12 @@ _NEXT_TO_TRY = {
     "no_city": "Try --gazetteer or --nearest.",
     "other_language": "Try --lang.",
     "undetermined_language": "Try --keep-undetermined.",
-    "no_coordinates": "Check --lat-col and --lon-col.",
+    "no_coordinates": "Check --lat-col and --lon-col, or infer positions with locate.",
+    "not_located": "Check --location-col, or try --from text.",
+    "location_too_coarse": "For cities, leave locate's --coarsest at town. Otherwise, raise it.",
+    "low_confidence": "Lower --min-confidence.",
+    "position_from_text": "Give locate only --from author,profile.",
+    "inferred_position": "Scores need rows with real positions.",
     "bad_coordinates": "Check --lat-col and --lon-col.",
     "no_date": "Check --date-col.",
     "empty_text": "Check --text-col.",
@@ -98,7 +103,7 @@ class Ledger:
 
     `dropped` is by reason, and `tallies` by (what was counted, input number). `outside` is a map of
     the rows dropped for their position. `first_bad` holds the origin and reason of each input's
-    earliest bad row.
+    earliest bad row. `findings` are the steps' own entries for the manifest.
     """
 
     kept: int = 0
@@ -106,10 +111,12 @@ class Ledger:
     tallies: Counter[tuple[str, int]] = field(default_factory=Counter)
     outside: Density = field(default_factory=Density)
     first_bad: dict[int, tuple[int, str]] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)
 
     def count_drops(self, batch: Batch) -> None:
         """Add a batch's dropped rows and tallies. The caller adds its kept rows."""
         self.tallies.update(batch.tallies)
+        self.findings |= batch.findings
         for drop in batch.dropped:
             self.dropped[drop.reason] += int(np.count_nonzero(drop.mask))
             if drop.reason in MAPPED:
@@ -132,6 +139,7 @@ class Ledger:
         self.outside.merge(other.outside)
         self.dropped.update(other.dropped)
         self.tallies.update(other.tallies)
+        self.findings |= other.findings
         for source, bad in other.first_bad.items():
             self._note_bad(source, bad)
 
@@ -162,7 +170,9 @@ class Ledger:
             read, bad, fits, swapped = (
                 self.tallies[what, one.number] for what in ("read", "bad", "fits", "fits_swapped")
             )
-            if swapped > 4 * fits and swapped * 10 > read:
+            if swapped > 4 * fits and swapped * 10 > min(
+                read, self.tallies["geotag", one.number] or read
+            ):
                 raise TweetetlError(
                     f"Latitude and longitude look swapped in {name}: {swapped:,} points fit "
                     f"only the other way round. Try {_flags_to_swap_axes(one)}."
@@ -215,7 +225,7 @@ class Ledger:
         """
         dropped: Counter[str] = Counter()
         histories = []
-        files, inherited, outside = [], [], Density()
+        files, inherited, outside, located = [], [], Density(), []
         outside.merge(self.outside)
         for _, group in groupby(inputs, _dataset_number):
             parts = {one: self.tallies["read", one.number] for one in group}
@@ -226,9 +236,15 @@ class Ledger:
                 files += earlier.get("inputs", [])
                 inherited += earlier["warnings"]
                 outside.merge(Density.load(earlier))
+                located.append(earlier.get("located"))
             else:
                 files += [_manifest_entry(one, read) for one, read in parts.items()]
         dropped.update(self.dropped)
+        findings = {"located": located[0]} if len(histories) == 1 and any(located) else {}
+        if "located" in self.findings:
+            rows = {source: self.total(source) for source in ("geotag", *INFERRED)}
+            rows = {source: count for source, count in rows.items() if count}
+            findings = {"located": {"rows": rows} | self.findings["located"]}
         # Only what was done to every input describes the result.
         settings = {
             name: chosen
@@ -248,6 +264,7 @@ class Ledger:
             "dropped": dict(sorted(dropped.items(), key=lambda item: (-item[1], item[0]))),
             "warnings": list(dict.fromkeys(inherited + warnings)),
             "settings": settings,
+            **findings,
             "inputs": files,
             **({"inputs_differ": True} if mixed else {}),
             **outside.stored(),

@@ -26,6 +26,7 @@ MANIFEST = "manifest.json"
 
 def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
     """Divide a batch into {"train": rows, "test": rows}. The rows keep their origin column."""
+    rows = plan.withhold(rows).rows if plan.withheld_rows else rows
     is_test, rows = plan.is_test(rows), public(rows, with_origins=True)
     return {"train": select(rows, ~is_test), "test": select(rows, is_test)}
 
@@ -33,11 +34,14 @@ def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
 def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
     """Finish the job, warn of a lopsided or leaky split, and return the split's manifest."""
     kept, notes = job.ledger.kept, []
-    share = plan.test_rows / max(kept, 1)
-    if abs(share - split.test_size) > 0.02 + 1 / max(kept, 1) or not plan.test_rows:
+    real = kept - plan.inferred_rows
+    share = plan.test_rows / max(real, 1)
+    if not real:
+        notes.append("The test set is empty: every position is inferred, so none can be scored.")
+    elif abs(share - split.test_size) > 0.02 + 1 / real or not plan.test_rows:
         notes.append(
-            f"The test set has {share:.0%} of the rows, not {split.test_size:.0%}: too few "
-            "authors, texts or times can be kept apart."
+            f"The test set has {share:.0%} of the {'geotagged ' * (real < kept)}rows, not "
+            f"{split.test_size:.0%}: too few authors, texts or times can be kept apart."
         )
     if split.by != "user":
         notes.append(
@@ -50,7 +54,9 @@ def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
             "name it with --user-col."
         )
     sizes = {"rows_train": kept - plan.test_rows, "rows_test": plan.test_rows}
-    sizes["rows_without_author"] = plan.anonymous_rows
+    sizes["rows_without_author"] = min(plan.anonymous_rows, kept)
+    if plan.inferred_rows:
+        sizes["rows_train_inferred"] = plan.inferred_rows
     return job.finish(*notes) | sizes | {"split_id": plan.fingerprint}
 
 
@@ -72,6 +78,8 @@ def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Pla
     spool.close()
     job.check()
     plan = split.plan(censuses)
+    for rows in spool.batches() if plan.withheld_rows else ():
+        job.drop_late(plan.withhold(rows))
     return spool, plan, finish_split(job, split, plan)
 
 

@@ -139,3 +139,9 @@ def write(
 def census(part: Part, split: Split) -> Census:
     """Count a part's rows in each of the split's groups."""
     return split.census(pa.concat_batches(list(part.rows())))
+
+
+def withheld(part: Part, plan: Plan) -> Batch:
+    """Return an empty batch that has, as dropped, the part's rows that go on neither side."""
+    batch = plan.withhold(pa.concat_batches(list(part.rows()))).compact(part.rejects is not None)
+    return Batch(pa.record_batch({}), batch.dropped)

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tweetetl_gazetteer import Region
+from tweetetl_gazetteer import Region, countries, load_region
 
 from ..arrays import Flags, flags
 from ..errors import TweetetlError
@@ -17,9 +17,11 @@ from ..records import TIMESTAMP, Batch
 from .base import Step
 from .language import Languages
 from .places import open_region
-from .position import faults, points, tally_swaps
+from .position import faults, has_level, points, tally_swaps
 from .quotas import caps
 from .shared_points import SharedPoints
+
+_CAPITALS_OF_THE_NATIONS = [51.51, 55.95, 51.48, 54.60], [-0.13, -3.19, -3.18, -5.93]
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,20 @@ class Filter:
         if self.region:
             inside = self.region.contains(*points(rows))
             batch = tally_swaps(batch, inside, self.region.contains)
+            reasons["location_too_coarse"] = _may_straddle(rows, self.region)
             reasons["outside_region"] = ~inside
         return self.languages(batch.drop(**reasons))
+
+
+def _may_straddle(rows: pa.RecordBatch, region: Region) -> Flags:
+    """The rows that `locate` placed only in an area which may lie on both sides of the border."""
+    if not (coarse := has_level(rows, "region", "country")).any():
+        return coarse
+    if not any(region.name == name for name, _ in countries().regions.values()):
+        return coarse  # A user's own polygons.
+    is_british = load_region("UK").contains(*points(rows))
+    has_nation = region.contains(*_CAPITALS_OF_THE_NATIONS)
+    return has_level(rows, "country") & is_british & (has_nation.any() != has_nation.all())
 
 
 def filter_steps(settings: Settings) -> list[Step]:

@@ -18,7 +18,7 @@ from ..options.types import GazetteerLike
 from ..records import STRING, Batch
 from .base import Step
 from .places import open_gazetteer, open_region
-from .position import faults, points, tally_swaps
+from .position import faults, has_level, points, tally_swaps
 from .shared_points import SharedPoints
 
 
@@ -32,7 +32,9 @@ class Geocode:
 
     @cached_property
     def _names(self) -> tuple[pa.Array, pa.Array]:
-        return pa.array(countries().names, STRING), pa.array(self.gazetteer.labels, STRING)
+        return pa.array([*countries().names, "United Kingdom"], STRING), pa.array(
+            self.gazetteer.labels, STRING
+        )
 
     def _in_a_city(self, lat: Floats, lon: Floats) -> Flags:
         return self.gazetteer.lookup(lat, lon).index >= 0
@@ -50,6 +52,9 @@ class Geocode:
         else:
             batch = tally_swaps(batch, city >= 0, self._in_a_city)
         reasons["no_city"] = city < 0
+        if (vague := has_level(batch.rows, "country")).any():  # "UK" names none of its nations.
+            is_british = np.array(countries().codes)[country] == "GB"
+            country = np.where(vague & is_british & (country >= 0), len(countries().names), country)
         unlabelled = np.logical_or.reduce(list(reasons.values()))
         if not self.settings["keep_all"]:
             batch = batch.drop(**reasons)

@@ -1,13 +1,13 @@
-"""Check rows' coordinates: missing, out of range, zero, only a place's, or swapped."""
+"""Check rows' coordinates: missing, out of range, zero, only a place's, inferred or swapped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, flags, floats
-from ..records import ORIGIN, UNREADABLE, Batch, sources_of
+from ..arrays import Flags, Floats, flags, floats, whole
+from ..records import INFERRED, ORIGIN, UNREADABLE, Batch, sources_of
 
 
 def points(rows: pa.RecordBatch) -> tuple[Floats, Floats]:
@@ -18,6 +18,20 @@ def points(rows: pa.RecordBatch) -> tuple[Floats, Floats]:
 def on_earth(lat: Floats, lon: Floats) -> Flags:
     """False for a position that is missing or out of range."""
     return (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
+
+
+def is_inferred(rows: pa.RecordBatch | pa.Table, sources: Sequence[str] = INFERRED) -> Flags:
+    """Which rows `locate` gave their position, from one of these sources."""
+    if "geo_source" not in rows.schema.names:
+        return np.zeros(len(rows), bool)
+    return flags(whole(pc.is_in(rows["geo_source"], pa.array(sources))))
+
+
+def has_level(rows: pa.RecordBatch, *levels: str) -> Flags:
+    """Which rows `locate` could place only in a "region" or a "country", as `levels` says."""
+    if "geo_level" not in rows.schema.names:
+        return np.zeros(len(rows), bool)
+    return flags(pc.is_in(rows["geo_level"], pa.array(levels, pa.string())))
 
 
 def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
@@ -33,7 +47,8 @@ def faults(rows: pa.RecordBatch, points_only: bool = False) -> dict[str, Flags]:
         "no_coordinates": missing & ~unreadable,
         "bad_coordinates": unreadable | (np.abs(lat) > 90) | (np.abs(lon) > 180),
         "zero_coordinates": (lat == 0) & (lon == 0),
-        "not_a_point": place & points_only,
+        "not_a_point": place | is_inferred(rows) if points_only else np.zeros(len(rows), bool),
+        "location_too_coarse": has_level(rows, "region", "country"),
     }
 
 
@@ -51,4 +66,6 @@ def tally_swaps(batch: Batch, fits: Flags, test: Callable[[Floats, Floats], Flag
         fits
     ):  # Else most of one file's points fit as they are.
         swapped[rest] = test(lon.take(rest), lat.take(rest))
+    if "geo_level" in batch.rows.schema.names:  # An inferred point says nothing of the file's axes.
+        fits = fits & ~is_inferred(batch.rows)
     return batch.tally("fits", fits).tally("fits_swapped", swapped)

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ..arrays import Floats, Keys, distinct
 from ..records import Batch
 from .base import Survey
-from .position import on_earth, points
+from .position import is_inferred, on_earth, points
 from .quotas import author_keys
 
 MANY_AUTHORS = 50
@@ -28,6 +28,8 @@ def points_and_authors(rows: pa.RecordBatch) -> Keys:
     lat, lon = points(rows)
     authors = author_keys(rows)
     known = (authors != 0) & on_earth(lat, lon)
+    if "geo_level" in rows.schema.names:
+        known &= ~is_inferred(rows)
     return np.stack([_packed(lat[known], lon[known]), authors[known]])
 
 

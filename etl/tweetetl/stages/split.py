@@ -3,6 +3,9 @@
 It takes two passes. The first gives each row a group and counts the groups; `plan` chooses the
 groups that fill the test set; the second sends each row to its group's side. Choosing by size,
 not by hash alone, holds the test share even when one bot wrote a tenth of the file.
+
+Only rows with real positions are tested on. An inferred row is trained on, unless its group was
+chosen for the test set. Then it is dropped.
 """
 
 from collections.abc import Sequence
@@ -27,7 +30,8 @@ from ..arrays import (
     whole,
 )
 from ..errors import TweetetlError
-from ..records import GROUP, TEXT_KEY, Batch
+from ..records import FROM_TEXT, GROUP, TEXT_KEY, Batch
+from .position import is_inferred
 from .quotas import author_keys, template_keys, text_keys
 from .stopwords import english
 from .text import clean_texts
@@ -38,7 +42,9 @@ _BUCKET_BITS = 18
 
 
 class Census(NamedTuple):
-    """The distinct `groups` in some rows, and in `sizes` how many rows each has.
+    """The distinct `groups` in some rows, and in `sizes` how many rows of each may be tested on.
+
+    `inferred` has the group of each of the others.
 
     If duplicate texts are kept, `links` pairs each row's group with its text's hash, so that groups
     which share a text can be put on one side.
@@ -46,6 +52,7 @@ class Census(NamedTuple):
 
     groups: Keys
     sizes: Ints
+    inferred: Keys
     links: Keys
     checksum: int
     anonymous_rows: int
@@ -55,13 +62,16 @@ class Census(NamedTuple):
 class Plan:
     """The groups that were chosen for the test set, and how many rows they hold.
 
-    `fingerprint` tells the files of this split from those of another.
+    `fingerprint` tells the files of this split from those of another. `inferred_rows` are trained
+    on, and `withheld_rows` are the inferred rows of the test groups.
     """
 
     test_groups: Keys
-    test_rows: int
     fingerprint: str
+    test_rows: int
     anonymous_rows: int
+    inferred_rows: int
+    withheld_rows: int
 
     @cached_property
     def _test_buckets(self) -> Flags:
@@ -69,8 +79,12 @@ class Plan:
         buckets[self.test_groups[self.test_groups < len(buckets)]] = True
         return buckets
 
+    def withhold(self, rows: pa.RecordBatch) -> Batch:
+        """Drop the rows that belong on neither side."""
+        return Batch(rows).drop(inferred_beside_test=self.is_test(rows) & is_inferred(rows))
+
     def is_test(self, rows: pa.RecordBatch) -> Flags:
-        """Return a mask of the rows that belong to the test set."""
+        """Return a mask of the rows that are in the test groups."""
         groups = rows[GROUP].to_numpy()
         if groups.max(initial=0) < 1 << _BUCKET_BITS:  # A table is quicker than a search.
             return self._test_buckets.take(groups.view(np.int64))
@@ -102,6 +116,7 @@ class Split:
         return self.keep_duplicates and self.by == "user"
 
     def __call__(self, batch: Batch) -> Batch:
+        batch = batch.drop(position_from_text=is_inferred(batch.rows, FROM_TEXT))
         if TEXT_KEY not in batch.rows.schema.names:
             batch = _with_text_keys(batch)
         if self.by == "time":
@@ -117,7 +132,9 @@ class Split:
         else:
             keys = groups_of(rows)
         keys = combine(keys, int(self.seed))
-        return keys if self._links_by_text else keys >> np.uint64(64 - _BUCKET_BITS)
+        # In a bucket, an inferred row could be withheld for the sake of a stranger.
+        exact = self._links_by_text or "geo_level" in rows.schema.names
+        return keys if exact else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:
         """Count the rows in each group, for a batch that this stage has been applied to."""
@@ -128,21 +145,29 @@ class Split:
             else np.empty((0, 2), "u8")
         )
         checksum = int(combine(groups, lengths(rows["text"]).astype(np.uint64)).sum())
-        found, sizes = np.unique(groups, return_counts=True)
-        return Census(found, sizes, links[links[:, 1] != 0], checksum, rows["user"].null_count)
+        inferred = is_inferred(rows)
+        found, sizes = np.unique(groups[~inferred], return_counts=True)
+        links, anonymous = links[links[:, 1] != 0], rows["user"].null_count
+        return Census(found, sizes, groups[inferred], links, checksum, anonymous)
 
     def plan(self, censuses: Sequence[Census]) -> Plan:
         """Choose the test groups, given the census of every batch."""
         *arrays, checksums, anonymous = zip(*censuses, strict=True)
-        every, counts, links = map(np.concatenate, arrays)
-        groups = distinct(every)
+        every, counts, inferred, links = map(np.concatenate, arrays)
+        groups = distinct(np.append(every, inferred))
         which = np.searchsorted(groups, every)
         unit = _components(groups, links) if len(links) else np.arange(len(groups))
-        sizes = np.bincount(unit[which], counts).astype(np.int64)
-        chosen = _choose_test_units(sizes, self.test_size * sizes.sum(), in_order=self.by == "time")
+        sizes = np.bincount(unit[which], counts, len(groups)).astype(np.int64)
+        chosen, by_time = np.zeros(len(groups), bool), self.by == "time"
+        target = self.test_size * sizes.sum()
+        chosen[sizes > 0] = _choose_test_units(sizes[sizes > 0], target, in_order=by_time)
+        if by_time:  # No inferred row may be later than a test row.
+            chosen = np.logical_or.accumulate(chosen[::-1])[::-1]
         test_groups = groups[chosen[unit]]
         fingerprint = (sum(checksums) + int(scramble(~test_groups).sum())) % (1 << 64)
-        return Plan(test_groups, int(sizes[chosen].sum()), f"{fingerprint:016x}", sum(anonymous))
+        withheld = int(among(inferred, test_groups).sum())
+        rows = int(sizes[chosen].sum()), sum(anonymous), len(inferred) - withheld, withheld
+        return Plan(test_groups, f"{fingerprint:016x}", *rows)
 
 
 def _with_text_keys(batch: Batch) -> Batch:

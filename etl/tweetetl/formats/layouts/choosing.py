@@ -24,6 +24,10 @@ def _by_name_and_contents(chooser: Chooser, role: str, found: Sequence[Candidate
     _by_name(chooser, role, [one for one in found if one.evidence != Evidence.DOES_NOT_FIT])
 
 
+def _if_filled(chooser: Chooser, role: str, found: Sequence[Candidate]) -> None:
+    _by_name(chooser, role, [one for one in found if one.evidence == Evidence.FITS])
+
+
 # In order, since a role may depend on those before it: an author may come from a link.
 RULES: dict[str, Rule] = {
     "text": choose_text,
@@ -42,6 +46,7 @@ RULES: dict[str, Rule] = {
     "place_type": _by_name_and_contents,
     "repost": _by_name_and_contents,
     "user_location": choose_ids.choose_profile_location,
+    "user_timezone": _if_filled,
     "city": _by_name,
 }
 _LOOKALIKES: dict[str, Callable[[Chooser, str], bool]] = {

@@ -130,7 +130,7 @@ TESTS: dict[str, tuple[Test, Test]] = {
     "lang": (is_language, is_language),
     **dict.fromkeys(["lat", "lon", "place_lat", "place_lon"], (is_axis, is_axis)),
     **dict.fromkeys(["point", "box"], (is_position, is_position)),
-    **dict.fromkeys(["place_type", "user_location", "city"], (is_name, is_name)),
+    **dict.fromkeys(["place_type", "user_location", "user_timezone", "city"], (is_name, is_name)),
     "repost": (is_truth, is_truth),
     "url": (is_link, is_link),
 }

@@ -23,7 +23,7 @@ from .fields import Field
 from .layout import Layout, alternatives
 from .names import Aliases, find, listing, matcher
 from .recognising import UNKNOWN, recognise
-from .roles import POSITIONS, ROLES
+from .roles import POSITIONS, PROFILE, ROLES
 
 OURS = Layout("tweetetl", "Records that tweetetl wrote, with any columns that were added since.")
 _GLANCE_BYTES = 8 << 20
@@ -167,7 +167,7 @@ class _Mapper:
 
     def _is_open(self, role: str) -> bool:
         """Whether a role is still to be given a column."""
-        optional = role == "user_location" and role not in self.request.wants
+        optional = role in PROFILE and role not in self.request.wants
         return role not in self.given and not (optional and role not in self.kept)
 
     def _resolve(self, declared: Field) -> Field | None:
@@ -281,7 +281,7 @@ class _Mapper:
                 first = ", or run geocode first" if role == "city" else ""
                 noun, flag = ROLES[role].noun, ROLES[role].flag
                 problems.append(f"has no {noun} column. Name one with {flag}{first}.")
-        if not placed and "text" not in roles:
+        if not placed and "text" not in roles and "user_location" not in roles:
             problems.append(
                 "has no text or coordinate columns. Name them with --text-col, --lat-col and "
                 "--lon-col."

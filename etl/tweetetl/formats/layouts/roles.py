@@ -145,6 +145,9 @@ ROLES = {
         "userreportedlocation, fromuserlocation, accountlocation, userloc, location, tweetlocation",
         of_author=True,
     ),
+    "user_timezone": Role(
+        "profile's time zone", None, "*usertimezone, authortimezone, timezone", of_author=True
+    ),
     "repost": Role("mark of a repost", None, "isretweet, isrepost, isrt, retweet, isreblog"),
     "url": Role("link", None, "*url, permalink, *link"),
     "city": Role("city", "city_col", "city"),
@@ -152,6 +155,8 @@ ROLES = {
     "original": Role("reposted text", None),
     "zone": Role("time zone", None),
 }
+# Read from a raw file only by the commands that use them or pass everything on.
+PROFILE = ("user_location", "user_timezone")
 POSITIONS = ("lat", "lon", "point", "place_lat", "place_lon", "box")
 # Every name that is known, for telling a header from a title.
 ALIASES = {name: " ".join(role.spellings) for name, role in ROLES.items()}

@@ -33,11 +33,17 @@ class Spool:
         if self._file is not None:
             self._file.close()
 
-    def __iter__(self) -> Iterator[pa.RecordBatch]:
-        """Yield the batches in order. This works only once, as each is freed after use."""
-        while self._held:
-            yield self._held.popleft()
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Yield the batches in order, and keep them."""
+        yield from self._held
         if self._scratch and self._file is not None:
             with pa.OSFile(os.fsencode(self._scratch)) as file:
                 yield from pa.ipc.open_stream(file)
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        """Yield the batches in order, for the last time: each is freed after use."""
+        while self._held:
+            yield self._held.popleft()
+        yield from self.batches()
+        if self._scratch and self._file is not None:
             self._scratch.unlink()

@@ -33,15 +33,20 @@ class Recipe:
 
     pairs: bool = False
     grams: tuple[int, ...] = ()  # The lengths of character n-grams.
-    inner_names: bool = False  # Cities' names inside longer words, as in #iloveleeds.
+    inner_names: bool = False  # Cities' nicknames, and their names in words such as #iloveleeds.
     counted: bool = False  # Whether a repeated word counts again.
 
 
 class Names(NamedTuple):
-    """Place names: the key that each would have as a feature, and its length in letters."""
+    """Place names: the key that each would have as a feature, and its length in letters.
+
+    `nicknames` are the sorted keys of other names, and `nicknamed` says whose each is.
+    """
 
     keys: Keys
     sizes: Ints
+    nicknames: Keys = np.zeros(0, np.uint64)
+    nicknamed: Ints = np.zeros(0, np.int64)
 
 
 class Features(NamedTuple):
@@ -158,6 +163,21 @@ def names_of(labels: Sequence[str]) -> Names:
     return Names(_key(hasher.words), hasher.sizes)
 
 
+def names_of_cities(labels: Sequence[str]) -> Names:
+    """`names_of` some cities, with their other names that are of one or two words."""
+    from tweetetl_gazetteer.resolving.resolver import other_names  # Only training loads names.
+
+    own = names_of(labels)
+    others = [(name, city) for city, names in enumerate(other_names(labels)) for name in names]
+    others = [(name, city) for name, city in others if name.count(" ") < 2]
+    keys, first = np.unique(names_of([name for name, _ in others]).keys, return_index=True)
+    cities, is_new = (
+        np.array([city for _, city in others], np.int64)[first],
+        ~np.isin(keys, own.keys),
+    )
+    return own._replace(nicknames=keys[is_new], nicknamed=cities[is_new])
+
+
 def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Features:
     """The features that the recipe asks for. `names` are those to look for inside words."""
     hasher, words = _Hasher(tokens.words), np.arange(len(tokens.words))
@@ -174,6 +194,11 @@ def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Featu
         found.append((pairs, _key(hasher.joined(first, second)), 1, sizes, False))
         row = np.append(row, row[later])
         term = np.append(term, len(words) + coded.indices.to_numpy())
+    if recipe.inner_names and names:  # "Hull" has the feature of "Kingston upon Hull" too.
+        for terms, keys, *_ in list(found):
+            at, is_nickname = locate(keys, names.nicknames)
+            city = names.nicknamed[at[is_nickname]]
+            found.append((terms[is_nickname], names.keys[city], 1, names.sizes[city], True))
     for size in recipe.grams:
         owner, hashes = hasher.grams(size)
         found.append((owner, _key(hashes, gram=True), _GRAM_VALUE, -size, False))

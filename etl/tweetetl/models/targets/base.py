@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 
-from ...arrays import Flags, Floats, Keys
+from ...arrays import Flags, Floats, Keys, among
+from ...errors import TweetetlError
 from ...options import Settings
 from ...records import BASE, Batch
 from .. import holdout
@@ -43,6 +45,7 @@ class Target(ABC):
     baseline_label: ClassVar[str]  # It may name a score in braces, as a headline's label may.
     tuned_by: ClassVar[str]  # What the mean of `tuning_scores` is called.
     higher_is_better: ClassVar[bool] = False
+    is_a_place: ClassVar[bool] = True  # If so, a label may have been inferred by `locate`.
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -108,6 +111,20 @@ class Target(ABC):
     @abstractmethod
     def predict(self, rows: pa.Table) -> Columns:
         """The columns that `predict` adds."""
+
+    def locate(self, rows: pa.Table, near_km: float) -> tuple[Floats, Floats, Floats]:
+        """Each row's latitude and longitude, or NaN, and its chance of being within `near_km`."""
+        raise TweetetlError(
+            f"A model of {self.name} gives no position. Name one of cities or coordinates."
+        )
+
+    def has_seen(self, rows: pa.Table) -> Flags:
+        """Which rows have an author or a text that was in training."""
+        keys = pa.table(holdout.key_columns(rows))
+        seen = [
+            (holdout.column(keys, key), self.arrays[name]) for name, key in holdout.SEEN.items()
+        ]
+        return np.any([among(own, known) & (own != 0) for own, known in seen], axis=0)
 
     def predict_authors(self, rows: pa.Table) -> pa.Table:
         """From labelled rows, a row for each author with the `scored` columns."""

@@ -13,12 +13,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+import tweetetl_gazetteer
+from tweetetl_gazetteer import haversine_km
+
 from ...arrays import Flags, Floats, Ints, Keys, among, distinct, flags, softmax, whole
 from ...errors import TweetetlError
 from ...records import STRING, WORDS, Batch
 from .. import holdout
 from ..estimator import Estimator
-from ..features.hashing import CLASS_MASK, Names, names_of
+from ..features.hashing import CLASS_MASK, Names, names_of, names_of_cities
 from ..files import Array, Arrays
 from ..geometry import degrees, positions
 from ..posts import Posts
@@ -29,6 +32,12 @@ from .explanation import deciding_words
 
 NO_KNOWN_WORD = "no known word, so this is the prior"
 UNSURE = "below the minimum confidence"
+_NAME_ARRAYS = (
+    "name_keys",
+    "name_sizes",
+    "nicknames",
+    "nicknamed",
+)  # A file may lack the last two.
 _CALIBRATION_ROWS = 4000
 _SCORES_AT_ONCE = 2_000_000  # Bounds the memory that posts by cities takes.
 
@@ -71,7 +80,8 @@ class City(Target):
                 "Training needs at least two cities. For one, try --target coordinates."
             )
         labels = pc.index_in(whole(rows["city"]), pa.array(cities)).to_numpy()
-        return Posts(rows, self.tokeniser, names_of(cities), labels)
+        names = names_of_cities(cities) if self.estimator.recipe.inner_names else names_of(cities)
+        return Posts(rows, self.tokeniser, names, labels)
 
     def with_vocabulary(self, posts: Posts, training: Flags) -> Posts:
         if not (top := self.settings["top_words"]):
@@ -95,14 +105,14 @@ class City(Target):
     def summary(self, posts: Posts) -> Arrays:
         self.observe(posts)
         totals = np.array([self._totals[city] for city in self.meta["cities"]])
-        names, sums = names_of(self.meta["cities"]), totals[:, 1:]
+        assert posts.names
+        names, sums = posts.names, totals[:, 1:]
         known_names = names.keys if self.estimator.recipe.inner_names else names.keys[:0]
         return {
             "sizes": totals[:, 0].astype(np.int64),
             "centres": np.where(sums.any(1), np.stack(degrees(sums)).round(6), np.nan),
             "vocabulary": distinct(np.append(self._words, known_names)),
-            "name_keys": names.keys,
-            "name_sizes": names.sizes,
+            **dict(zip(_NAME_ARRAYS, names, strict=True)),
         }
 
     @cached_property
@@ -111,7 +121,7 @@ class City(Target):
 
     def batches(self, rows: pa.Table, copies: int = 1) -> Iterator[Posts]:
         """The rows as posts, few enough at a time to score that many copies of each."""
-        names = Names(self.arrays["name_keys"], self.arrays["name_sizes"])
+        names = Names(*(self.arrays[key] for key in _NAME_ARRAYS if key in self.arrays))
         size = int(np.clip(_SCORES_AT_ONCE // len(self.prior), 64, 8192)) // copies
         for start in range(0, max(len(rows), 1), size):
             yield Posts(rows.slice(start, size), self.tokeniser, names)
@@ -141,6 +151,25 @@ class City(Target):
             reasons = (deciding_words(some, self.probabilities) for some in self.batches(rows, 16))
             columns["explanation"] = pa.array([one for some in reasons for one in some], WORDS)
         return columns
+
+    def locate(self, rows: pa.Table, near_km: float) -> tuple[Floats, Floats, Floats]:
+        lat, lon = self._centres
+        parts = []
+        for p, known in map(self.probabilities, self.batches(rows)):
+            best = p.argmax(1)
+            is_near = haversine_km(lat[best, None], lon[best, None], lat, lon) < near_km
+            parts.append((np.where(known, lat[best], np.nan), lon[best], (p * is_near).sum(1)))
+        north, east, chance = map(np.concatenate, zip(*parts, strict=True))
+        return north, east, chance
+
+    @cached_property
+    def _centres(self) -> Array:
+        """The cities' latitudes and longitudes: from training or, failing that, by name."""
+        centres = self.arrays["centres"]
+        if np.isnan(centres).any():
+            named = tweetetl_gazetteer.resolve(self.meta["cities"])
+            return np.where(np.isnan(centres), [named.lat, named.lon], centres)
+        return centres
 
     def predict_authors(self, rows: pa.Table) -> pa.Table:
         """An author's posts are not independent, so n of them count as the square root of n."""

@@ -109,6 +109,12 @@ class Coordinates(Target):
         names = pa.array([world.labels[at] for at in nearest], STRING, mask=nearest < 0)
         return columns | {"nearest_place": names}
 
+    def locate(self, rows: pa.Table, near_km: float) -> tuple[Floats, Floats, Floats]:
+        answers = self._answers(self.estimator.scores(Posts(rows, self.tokeniser)), "per_text")
+        lat, lon, radius = (answers[name].to_numpy() for name in self.scored[2:])
+        # The odds are 4 to 1 at the radius, and are taken to grow in step with the distance.
+        return lat, lon, 4 * near_km / (4 * near_km + radius)
+
     def predict_authors(self, rows: pa.Table) -> pa.Table:
         posts = Posts(rows, self.tokeniser)
         lat, lon = degrees(medians(positions(rows), np.ones(len(rows)), posts.authors))

@@ -25,6 +25,7 @@ from .base import Columns, Scores, Target
 @dataclass
 class Count(Target):
     name, stored_name = "count", "votes"
+    is_a_place = False
     needs = ("text",)
     scored = ("votes", "predicted_votes")
     headlines: ClassVar = {"rmsle": ("RMSLE", ".3f"), "rmse": ("RMSE", ".3f")}

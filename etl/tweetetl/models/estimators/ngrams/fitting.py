@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tweetetl_gazetteer import load
+from tweetetl_gazetteer.resolving.atlas import TOWN, atlas
 from tweetetl_gazetteer.sphere import EARTH_RADIUS_KM
 
 from ....arrays import Flags, Ints, earlier_equals
@@ -22,17 +22,26 @@ from .weighting import USUAL_BLEND, Fold, Tally
 _ZONES, _REGIONS, _CELLS = 64, 512, 8192
 # These bound the time spent on learning the weights.
 _HELD_ROWS, _HELD_FEATURES, _ROWS_AN_AUTHOR = 20_000, 150_000, 200
+_LEAST_PEOPLE = 15_000  # The names of smaller towns are too often words.
 _PULLS = (0, 1, 3, 10)  # What a hit may be worth, in the data's mean distance from its centre.
 
 
 def _places_near(points: Array, scale_km: float) -> tuple[Array, Names, Array]:
     """Towns near the points: their positions, names, and imaginary uses by population."""
-    world = load("world")
-    assert world.population is not None
-    spots, reach = vectors(world.lat, world.lon), scale_km / 4 / EARTH_RADIUS_KM
-    near = np.flatnonzero(np.isfinite(cKDTree(points).query(spots, distance_upper_bound=reach)[0]))
-    uses = np.sqrt(np.nan_to_num(world.population[near]) / 1e5 + 0.01)
-    return spots[near], names_of([world.names[at] for at in near]), uses
+    world = atlas()
+    towns = np.flatnonzero((world.level == TOWN) & (world.people >= _LEAST_PEOPLE))
+    spots, reach = vectors(world.lat[towns], world.lon[towns]), scale_km / 4 / EARTH_RADIUS_KM
+    near = towns[np.isfinite(cKDTree(points).query(spots, distance_upper_bound=reach)[0])].tolist()
+    named = [(town, world.name(town)) for town in near]
+    named += [
+        (town, name)
+        for town in near
+        for name in world.nicknames.get(town, ())
+        if name.count(" ") < 2
+    ]
+    towns = np.array([town for town, _ in named], int)
+    uses = np.sqrt(world.people[towns] / 1e5 + 0.01)
+    return vectors(world.lat[towns], world.lon[towns]), names_of([name for _, name in named]), uses
 
 
 def _grid(spots: Array, mass: Array, authors: int, scale_km: float) -> tuple[Grid, Ints]:
