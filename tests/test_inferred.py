@@ -54,6 +54,16 @@ def test_the_test_set_has_only_geotags(posts, options, tmp_path):
         )
 
 
+@pytest.mark.parametrize("options", [{}, {"max_per_user": 2}])
+def test_an_inferred_row_never_displaces_a_geotagged_one(posts, options):
+    repeated = posts.assign(text=[f"post w{number % 700}x" for number in range(len(posts))])
+    plain = pd.concat(tweetetl.run(repeated, **options))
+    located = pd.concat(tweetetl.run(repeated, locate=True, **options))
+    assert set(located.index[located.geo_source == "point"]) == set(plain.index)
+    assert len(located) > len(plain) and located.text.is_unique
+    assert located.user.value_counts().max() <= options.get("max_per_user", 4)
+
+
 def test_run_the_pipe_and_dask_agree(posts, cli, tmp_path):
     posts.assign(city="own").to_csv(tmp_path / "in.csv", index=False)
     cli("run", "in.csv", "--locate", "-o", "run")
@@ -111,6 +121,6 @@ def test_the_report_gives_the_scores_and_the_method(posts, tmp_path):
     tweetetl.run(posts, tmp_path, locate=True)
     tweetetl.report(tmp_path, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    answered = manifest(tmp_path)["located"]["scores"]["together"]["answered"]
-    assert "Inferred positions" in page and f"this answered {answered:.1%}" in page
+    answered = manifest(tmp_path)["located"]["scores"]["profile"]["answered"]
+    assert "Inferred positions" in page and f"it answered {answered:.1%}" in page
     assert "had inferred positions; no test tweet did" in page

@@ -97,7 +97,8 @@ def test_geotags_time_zones_and_languages_choose_among_namesakes(save):
     in_leeds = [{"text": "hi", "lat": LEEDS[0], "lon": LEEDS[1]}] * 20
     assert longitude(user_location="Newcastle") == 152
     assert longitude(*in_leeds, user_location="Newcastle") == -2
-    assert longitude(user_location="Birmingham") == -2
+    assert longitude(user_location="Birmingham", timezone="Central European Time") == -2
+    assert longitude(user_location="Birmingham", timezone="US/Central") == -87
     assert longitude(user_location="Cambridge", time_zone="Europe/London") == 0
     assert longitude(user_location="Portland", time_zone="Eastern Time (US & Canada)") == -70
     assert longitude(user_location="Toledo", lang="en") == -84
@@ -130,12 +131,25 @@ def test_its_scores_are_those_of_a_run_with_the_geotags_removed(posts):
     assert scores["profile"]["rows"] == 1200 and scores["profile"]["answered"] == 1
     assert scores["profile"]["within_161km"] == pytest.approx(np.mean(km < 161), abs=1e-4)
     assert scores["profile"]["median_km"] == pytest.approx(np.median(km), abs=1e-4)
-    assert scores["author"]["within_25km"] == scores["together"]["within_25km"] == 1
+    assert scores["author"]["within_25km"] == 1
 
 
 def test_an_author_is_never_scored_on_their_own_post(posts):
     scores = counts(tweetetl.locate(posts.drop_duplicates("user")))["located"]["scores"]
     assert scores["author"] == {"rows": 400, "answered": 0}
+    twice = pd.concat([posts.drop_duplicates("user")] * 2)
+    assert counts(tweetetl.locate(twice))["located"]["scores"]["author"]["answered"] == 0
+
+
+def test_a_missing_profile_column_is_named(save):
+    with pytest.warns(tweetetl.TweetetlWarning, match="put locate first"):
+        tweetetl.locate(tweetetl.clean(save(POSTS), lang="any"))
+
+
+def test_a_withdrawn_position_takes_its_city_along(save):
+    placed = tweetetl.geocode(tweetetl.locate(save(POSTS)))
+    found = tweetetl.locate(placed, min_confidence=1, keep_all=True)
+    assert values(found, "city") == ["Leeds", None, None, None]
 
 
 def test_confidence_is_calibrated_on_the_files_geotags(posts):
@@ -179,7 +193,7 @@ def test_the_summary_has_the_scores_or_says_why_not(cli, save):
     save(POSTS)
     lines = cli("locate", "tweets.csv", "-o", "out.csv").err.splitlines()
     assert "Placed: 1 by geotag, 1 by author, 2 by profile." in lines
-    assert lines[-2].split()[:3] == ["profile", "1", "100.0%"]
+    assert lines[-1].split()[:3] == ["profile", "1", "100.0%"]
     untagged = b"user,location\nann,Leeds\n"
     assert "could not be scored" in cli("locate", "-o", "out.csv", stdin=untagged).err
 

@@ -31,7 +31,7 @@ def located_table(located: Mapping[str, Any]) -> list[list[str]]:
         "median_km": ("median km", ",.1f"),
         "within_25km": ("within 25 km", ".1%"),
         "within_161km": ("within 161 km", ".1%"),
-        "calibration_error": ("confidence off by", ".1%"),
+        "calibration_error": ("calibration error", ".1%"),
     }
     rows = [
         [

@@ -36,6 +36,11 @@ TOWNS = {
     "🇳🇬 London": (51.51, -0.13),
     "Москва": (55.75, 37.62),
     "東京都": (35.69, 139.69),
+    "Derry, Ireland": (55.00, -7.31),
+    "Hong Kong, China": (22.28, 114.17),
+    "Born in Leeds, living in London": (51.51, -0.13),
+    "Kent / Bristol": (51.46, -2.60),
+    "Leeds, London": (53.80, -1.55),
     "Madrid": (40.42, -3.70),
 }
 AREAS = {
@@ -50,10 +55,12 @@ AREAS = {
     "🇬🇧": ("United Kingdom", "country"),
     "U.S.A.": ("United States", "country"),
     "Earth, USA": ("United States", "country"),
+    "Monaco": ("Monaco", "country"),
     "Deutschland": ("Germany", "country"),
 }
 NOWHERE = [
     *("Glasgow, Wales", "Leeds, France", "Earth", "home", "she/her", "Hogwarts", "Worldwide"),
+    *("South America", "v1.10, 2.20"),
     *("In my dreams", "The Moon", "", " ", "0.00, 0.00", "95.00, 10.00", "https://leeds.example"),
 ]
 
@@ -164,6 +171,7 @@ def test_the_geocoder_finds_areas():
     south, north, _, _ = map(float, florida.raw["boundingbox"])
     assert 24 < south < 25.5 and 30.5 < north < 31.5
     assert Geocoder().geocode("Florida", country_codes="cu").raw["address"]["city"] == "Florida"
+    assert Geocoder().geocode("53.80,-1.55", country_codes="us") is None
     assert [Geocoder().geocode(one) for one in NOWHERE] == [None] * len(NOWHERE)
 
 

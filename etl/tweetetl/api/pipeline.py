@@ -34,7 +34,7 @@ from ..stages.base import Step
 from ..stages.clean import clean_steps
 from ..stages.filter import filter_steps
 from ..stages.geocode import geocode_steps
-from ..stages.quotas import SAME_TEXT
+from ..stages.quotas import SAME_TEXT, GeotagsFirst
 from ..stages.split import Split
 from .jobs import Result, as_callers_table, deliver, on_cluster, open_job, settings_of
 
@@ -139,7 +139,7 @@ def _divide(
     data: Data, before: Sequence[Step], output: PathLike | None, settings: Settings
 ) -> Splits:
     how = Split(**pick(settings, Splitting))
-    steps: list[Step] = [how] if how.keep_duplicates else [how, SAME_TEXT]
+    steps: list[Step] = [how] if how.keep_duplicates else [how, GeotagsFirst(SAME_TEXT), SAME_TEXT]
     origins: dict[str, list[pa.Array]] = {}
     with open_job(data, [*before, *steps], settings) as job:
         if scheduler := settings["scheduler"]:

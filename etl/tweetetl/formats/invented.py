@@ -19,6 +19,7 @@ _TOPICS = """
     morning tonight friends café river bridge station football festival dinner walk library 🙂 ☔
 """
 _SPANISH = "hoy estamos muy contentos con la comida del mercado y el paseo por la ciudad qué bonito"
+_PROFILES = ("{}", "{}, UK", "", "{} 🇬🇧", "England", "{} / London", "Planet Earth", "London")
 _ELSEWHERE = [  # Countryside in England, then other countries.
     *[(54.45, -2.9, "GB"), (52.6, 0.75, "GB"), (50.95, -3.7, "GB"), (51.85, -1.7, "GB")] * 2,
     *[(55.9, -3.3, "GB"), (51.55, -3.25, "GB"), (54.58, -6.0, "GB")],
@@ -95,7 +96,10 @@ def _export(
             "Latitude": pa.array(lat.round(8), mask=unplaced),
             "Longitude": pa.array(lon.round(8), mask=unplaced),
             "Country": pa.array(["GB"] * len(cities.names) + list(codes)).take(home),
-            "Place (as appears on Bio)": pa.repeat("Somewhere, UK", count),
+            "Place (as appears on Bio)": [
+                _PROFILES[number % len(_PROFILES)].format(names[at] or "UK")
+                for number, at in zip(author.tolist(), home.tolist(), strict=True)
+            ],
             "Profile picture": joined("http://example.org/pictures/", user, ".jpg"),
             "Followers": rng.integers(1, 5000, count),
             "Following": rng.integers(1, 2000, count),

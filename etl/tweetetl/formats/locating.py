@@ -39,7 +39,7 @@ def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Arra
         stored = pc.index_in(pc.ascii_lower(labels(cells["geo_source"])), _SOURCES)
         stored = stored.fill_null(_POINT).to_numpy()
         still_holds = np.where(nowhere, stored <= _UNREADABLE, stored != _UNREADABLE)
-        source = np.maximum(source, stored * still_holds)
+        source = np.where(still_holds & (stored != _POINT), stored, source)
     # Geocoding is done while parsing, and must know a region's point from a town's.
     level = cells["geo_level"]
     return ({} if level is None else {"geo_level": pc.ascii_lower(codes(level))}) | {

@@ -23,6 +23,7 @@ class Reading(TypedDict, total=False):
     lang_col: Annotated[str | None, _column("language tag")]
     city_col: Annotated[str | None, _column("city label")]
     location_col: Annotated[str | None, _column("profile's location")]
+    profile_zone_col: Annotated[str | None, _column("profile's time zone")]
     keep: Annotated[Sequence[str], Option("Carry it along. May be repeated.", (), "COLUMN")]
     keep_columns: Annotated[bool, Option("Carry every column along.")]
     columns: Annotated[

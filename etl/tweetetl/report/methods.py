@@ -56,13 +56,14 @@ def _locating(step: Settings, located: Settings) -> str:
         f"Where a tweet had no geotag, we inferred its position from {sources}, to the level of a "
         f"{step['coarsest']}{least}."
     )
-    *_, scores = located.get("scores", {"": {}}).values()
-    if scores.get("answered"):
-        sentence += (
-            f" Run blind on {counted(scores['rows'], 'geotagged tweet')}, this answered "
-            f"{scores['answered']:.1%}, with a median error of {scores['median_km']:,.1f} km and "
-            f"{scores['within_161km']:.1%} of answers within 161 km."
-        )
+    for source, scores in located.get("scores", {}).items():
+        if (placed := located["rows"].get(source)) and scores["answered"]:
+            sentence += (
+                f" The {source} placed {counted(placed, 'tweet')}. Run blind on "
+                f"{counted(scores['rows'], 'geotagged tweet')}, it answered "
+                f"{scores['answered']:.1%}, with a median error of {scores['median_km']:,.1f} km "
+                f"and {scores['within_161km']:.1%} of its answers within 161 km."
+            )
     return sentence
 
 

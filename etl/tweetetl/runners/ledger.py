@@ -36,8 +36,10 @@ _NEXT_TO_TRY = {
     "other_language": "Try --lang.",
     "undetermined_language": "Try --keep-undetermined.",
     "no_coordinates": "Check --lat-col and --lon-col, or infer positions with locate.",
-    "not_located": "Check --location-col, or try --from text.",
-    "location_too_coarse": "For cities, leave locate's --coarsest at town. Otherwise, raise it.",
+    "not_located": "Posts with no profile location (--location-col) may still name a "
+    "place: try --from text.",
+    "location_too_coarse": "These are known only to a region or a country. locate keeps such "
+    "rows with --coarsest country, but they never get a city.",
     "low_confidence": "Lower --min-confidence.",
     "position_from_text": "Give locate only --from author,profile.",
     "inferred_position": "Scores need rows with real positions.",
@@ -190,7 +192,8 @@ class Ledger:
         if not self.total("read"):
             raise TweetetlError(f"{inputs[0].source.name} is empty: it has no rows.")
         if not self.kept:
-            hint = _NEXT_TO_TRY.get(self.dropped.most_common(1)[0][0], "")
+            hints = (_NEXT_TO_TRY.get(reason) for reason, _ in self.dropped.most_common())
+            hint = next(filter(None, hints), "")
             raise TweetetlError(
                 f"No row was kept. Dropped: {self.describe_drops()}. {hint}".strip()
             )
@@ -207,6 +210,8 @@ class Ledger:
             "Check --lat-col and --lon-col.",
             "local_time": "In {}, the time was local. It was put into UTC by the tweet's id, which "
             "holds the moment of posting.",
+            "no_profile": "For {}, locate had no profile location. Name its column with "
+            "--location-col. In a pipe, put locate first, or after ingest.",
             "rows_in_cells": "In {}, one quoted cell holds what look like further rows. That is "
             "valid CSV, but look for two stray quotes.",
         }

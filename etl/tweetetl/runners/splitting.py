@@ -46,6 +46,8 @@ def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
     if split.by != "user":
         notes.append(
             f"With --by {split.by}, an author can be on both sides, which inflates scores."
+            + " A training row can also have its position from a test row."
+            * bool(plan.inferred_rows)
         )
     elif plan.anonymous_rows:
         notes.append(

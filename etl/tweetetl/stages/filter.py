@@ -74,10 +74,12 @@ def _may_straddle(rows: pa.RecordBatch, region: Region) -> Flags:
     if not (coarse := has_level(rows, "region", "country")).any():
         return coarse
     if not any(region.name == name for name, _ in countries().regions.values()):
-        return coarse  # A user's own polygons.
-    is_british = load_region("UK").contains(*points(rows))
+        return coarse  # Any area may cross the edge of a user's own polygons.
+    # A named region is whole countries, except that it may be only some of the UK's nations.
     has_nation = region.contains(*_CAPITALS_OF_THE_NATIONS)
-    return has_level(rows, "country") & is_british & (has_nation.any() != has_nation.all())
+    is_part_of_the_uk = has_nation.any() and not has_nation.all()
+    in_the_uk = load_region("UK").contains(*points(rows))
+    return has_level(rows, "country") & in_the_uk & is_part_of_the_uk
 
 
 def filter_steps(settings: Settings) -> list[Step]:

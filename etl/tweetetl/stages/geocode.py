@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import tweetetl_gazetteer
 from tweetetl_gazetteer import SHIPPED, Gazetteer, Region, countries, load
@@ -32,9 +33,7 @@ class Geocode:
 
     @cached_property
     def _names(self) -> tuple[pa.Array, pa.Array]:
-        return pa.array([*countries().names, "United Kingdom"], STRING), pa.array(
-            self.gazetteer.labels, STRING
-        )
+        return pa.array(countries().names, STRING), pa.array(self.gazetteer.labels, STRING)
 
     def _in_a_city(self, lat: Floats, lon: Floats) -> Flags:
         return self.gazetteer.lookup(lat, lon).index >= 0
@@ -52,9 +51,6 @@ class Geocode:
         else:
             batch = tally_swaps(batch, city >= 0, self._in_a_city)
         reasons["no_city"] = city < 0
-        if (vague := has_level(batch.rows, "country")).any():  # "UK" names none of its nations.
-            is_british = np.array(countries().codes)[country] == "GB"
-            country = np.where(vague & is_british & (country >= 0), len(countries().names), country)
         unlabelled = np.logical_or.reduce(list(reasons.values()))
         if not self.settings["keep_all"]:
             batch = batch.drop(**reasons)
@@ -63,10 +59,20 @@ class Geocode:
             unlabelled = unlabelled[kept]
         country_names, city_names = self._names
         return batch.assign(
-            country=country_names.take(pa.array(country, mask=country < 0)),
+            country=_as_sure_as_known(
+                country_names.take(pa.array(country, mask=country < 0)), batch
+            ),
             city=city_names.take(pa.array(city, mask=unlabelled)),
             distance_km=pa.array(distance, pa.float64(), mask=unlabelled),
         )
+
+
+def _as_sure_as_known(country: pa.Array, batch: Batch) -> pa.Array:
+    """The countries, but for a row that `locate` knew only to be in the UK, none of its nations."""
+    if not (is_vague := has_level(batch.rows, "country")).any():
+        return country
+    in_the_uk = tweetetl_gazetteer.load_region("UK").contains(*points(batch.rows))
+    return pc.if_else(is_vague & in_the_uk, "United Kingdom", country)
 
 
 def geocode_steps(settings: Settings) -> list[Step]:

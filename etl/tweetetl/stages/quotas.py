@@ -4,6 +4,9 @@ A `*_keys` function gives each row a 64-bit hash, equal for rows that count as t
 row has nothing to compare. `QuotaCounter` finds the rows past the limit for their key.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -17,14 +20,16 @@ from ..arrays import (
     among,
     bytes_of,
     combine,
+    distinct,
     earlier_equals,
     flags,
     hash_strings,
     whole,
 )
 from ..options import Settings
-from ..records import STRING, TEXT_KEY
-from .base import Quota
+from ..records import STRING, TEXT_KEY, Batch
+from .base import Quota, Step, Survey
+from .position import is_inferred
 from .text import prose
 
 _TEMPLATE_WORDS = 4
@@ -71,13 +76,43 @@ SAME_TWEET = Quota("duplicate_tweet", tweet_keys, across_inputs=True)
 SAME_TEXT = Quota("duplicate_text", text_keys)
 
 
-def caps(settings: Settings) -> list[Quota]:
+def caps(settings: Settings) -> list[Step]:
     """The quotas that the options of `filter` ask for."""
     wanted = [
         Quota("templated", template_keys, settings["max_per_template"]),
         Quota("user_cap", author_keys, settings["max_per_user"]),
     ]
-    return [quota for quota in wanted if quota.limit]
+    return [step for quota in wanted if quota.limit for step in (GeotagsFirst(quota), quota)]
+
+
+@dataclass(frozen=True)
+class GeotagsFirst(Survey):
+    """Goes before a quota, and drops the inferred rows that would take a geotagged row's place."""
+
+    quota: Quota
+
+    def evidence(self, rows: pa.RecordBatch) -> tuple[Keys, Keys, Flags] | None:
+        if "geo_level" not in rows.schema.names:
+            return None
+        return self.quota.keys(rows), self._posts(rows), is_inferred(rows)
+
+    def _posts(self, rows: pa.RecordBatch) -> Keys:
+        """A hash by which to find each row again."""
+        written = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
+        return combine(written, author_keys(rows))
+
+    def verdict(self, evidence: Sequence[tuple[Keys, Keys, Flags]]) -> Callable[[Batch], Batch]:
+        if not evidence:  # Dask asks even so.
+            return Batch.drop
+        keys, posts, inferred = map(np.concatenate, zip(*evidence, strict=True))
+        order = np.argsort(inferred, kind="stable")
+        over = order[_repeats(keys[order]) >= self.quota.limit]
+        displacing = inferred[over] & among(keys[over], distinct(keys[~inferred]))
+        return partial(self._drop, distinct(posts[over[displacing]]))
+
+    def _drop(self, posts: Keys, batch: Batch) -> Batch:
+        displacing = among(self._posts(batch.rows), posts) & is_inferred(batch.rows)
+        return batch.drop(**{self.quota.reason: displacing})
 
 
 class QuotaCounter:

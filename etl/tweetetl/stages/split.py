@@ -166,8 +166,14 @@ class Split:
         test_groups = groups[chosen[unit]]
         fingerprint = (sum(checksums) + int(scramble(~test_groups).sum())) % (1 << 64)
         withheld = int(among(inferred, test_groups).sum())
-        rows = int(sizes[chosen].sum()), sum(anonymous), len(inferred) - withheld, withheld
-        return Plan(test_groups, f"{fingerprint:016x}", *rows)
+        return Plan(
+            test_groups,
+            fingerprint=f"{fingerprint:016x}",
+            test_rows=int(sizes[chosen].sum()),
+            anonymous_rows=sum(anonymous),
+            inferred_rows=len(inferred) - withheld,
+            withheld_rows=withheld,
+        )
 
 
 def _with_text_keys(batch: Batch) -> Batch:

@@ -27,6 +27,7 @@ class _Entry(NamedTuple):
     """What a search by name can return: a place in the gazetteer, or one of its districts.
 
     Where the gazetteer lacks it, `place` is -1 and `in_atlas` is the name resolver's number.
+    For a point that the query spelt out, both are -1.
     """
 
     place: int
@@ -95,10 +96,6 @@ class Geocoder:
             query = ",".join(str(query.get(key) or "") for key in ("city", "state", "country"))
         if not isinstance(query, str):  # Such as the NaN of an empty cell, which geopy takes too.
             return None
-        if not math.isnan((point := point_in(query))[0]) and not self._own_names(query):
-            town = self.reverse(point)
-            there = Location(town.address if town else query, point, town.raw if town else {})
-            return there if exactly_one else [there]
         codes = country_codes.split(",") if isinstance(country_codes, str) else country_codes
         entries = [
             entry
@@ -116,6 +113,8 @@ class Geocoder:
         Any other gazetteer answers only with its own places, and first by its own names.
         """
         own = self._own_names(query)
+        if not own and not math.isnan((point := point_in(query))[0]):
+            return [_Entry(-1, "", *point)]
         is_label = own and "," in query and self.gazetteer.labels[own[0].place] == query
         if self._is_world and not is_label:
             return list(dict.fromkeys([*map(self._entry, _meanings(query)), *own]))
@@ -181,6 +180,11 @@ class Geocoder:
 
     def _location(self, entry: _Entry, lat: float, lon: float) -> Any:
         """An entry as a geopy Location, whose address has the country at (lat, lon)."""
+        if entry.place < 0 and entry.in_atlas < 0:
+            town = self.reverse((lat, lon))
+            return Location(
+                town.address if town else f"{lat}, {lon}", (lat, lon), town.raw if town else {}
+            )
         if entry.place < 0:
             return _atlas_location(entry.in_atlas, len(self.gazetteer) + entry.in_atlas)
         gazetteer, world = self.gazetteer, countries()

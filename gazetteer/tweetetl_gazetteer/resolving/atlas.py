@@ -25,6 +25,7 @@ class Atlas:
     - `level`: a position in LEVELS.
     - `people`: its population.
     - `state`, `country`: the numbers of those that it is in, or is. `state` may be -1.
+    - `also_in`: another country that people write after it, as in "Belfast, Ireland"; or -1.
     - `reach_km`: for a county or a city, how far from its position its parts lie. Otherwise 0.
     - `share_near`: the share of its people who live within 161 km of its position.
     - `utc_offset`: in hours, in January.
@@ -42,7 +43,7 @@ class Atlas:
         self.level, self.people = arrays["level"], arrays["people"]
         self.state, self.country = arrays["state"], arrays["country"]
         self.reach_km, self.share_near = arrays["reach_km"].astype(np.float32), arrays["share_near"]
-        self.utc_offset = arrays["utc_offset"]
+        self.also_in, self.utc_offset = arrays["also_in"], arrays["utc_offset"]
         self.place, self.weight, self.is_code = arrays["place"], arrays["weight"], arrays["is_code"]
         # Countries have the first numbers, so these two are by place as well.
         self.country_codes: list[str] = document["country_codes"]
@@ -54,14 +55,18 @@ class Atlas:
         """Whether each key is that of a name."""
         return self._keys.take(_search(self._keys, keys), mode="clip") == keys
 
+    def count(self, keys: Keys) -> Ints:
+        """How many places go by each name."""
+        return _search(self._keys, keys + np.uint64(1)) - _search(self._keys, keys)
+
     def entries(self, keys: Keys) -> tuple[Ints, Ints]:
-        """Every place with each name: the key's position, and the entry's in `place`."""
-        first = _search(self._keys, keys)
-        return spread(first, _search(self._keys, keys + np.uint64(1)) - first)
+        """Every place with each name, heaviest first: the key's position, and the entry's."""
+        return spread(_search(self._keys, keys), self.count(keys))
 
     def is_in(self, inner: Ints, outer: Ints) -> Bools:
         """For pairs of places, whether the first is a part of the second."""
         inside = (self.state[inner] == outer) | (self.country[inner] == outer)
+        inside |= self.also_in[inner] == outer
         # Counties and cities have no borders here. That suits addresses, which keep old counties.
         near = np.flatnonzero(
             (self.reach_km[outer] > 0) & (self.country[inner] == self.country[outer])

@@ -18,6 +18,7 @@ _DECISIVE = 10  # An address outweighs population and whereabouts.
 # Weights of towns. One that is well known is believed in a file from any country, and a large one
 # however common its name is: "York", "Reading". A village may have namesakes that the atlas lacks.
 _WELL_KNOWN, _LARGE, _VILLAGE = 6, 4.6, 4
+_MOST_NAMESAKES = 32  # Lighter ones than these must be named with their area.
 _FAR_OFF = -1  # A country with under a tenth of the people that the file's typical one has.
 
 
@@ -49,14 +50,17 @@ def scores_of(readings: Readings, support: Floats) -> Floats:
 
 def plausible(mentions: Mentions, readings: Readings) -> Readings:
     """The readings that could be chosen in some file."""
-    is_town, ones = atlas().level[readings.place] == TOWN, np.ones(len(readings.place))
-    at_best = _margins(mentions, readings, is_town, 2 * ones, 0 * ones)
-    at_worst = _margins(mentions, readings, is_town, 0 * ones, -2 * ones)
+    is_town = atlas().level[readings.place] == TOWN
+    at_best = _margins(mentions, readings, is_town, support=np.inf, at_home=0)
+    at_worst = _margins(mentions, readings, is_town, support=0, at_home=-np.inf)
     # "Earth, TX" is a town, but "Earth, USA" is not.
     is_named = ~readings.is_code | (is_town & (readings.confirmed > 0) & (readings.narrowing > 2))
     confirmed = np.zeros(len(mentions.key), np.intp)
     np.maximum.at(confirmed, readings.mention, readings.confirmed * (is_named & (at_worst > 0)))
     is_outdone = readings.confirmed < confirmed[readings.mention]
+    # A name's readings come heaviest first.
+    rank = np.arange(len(is_town)) - np.searchsorted(readings.mention, readings.mention)
+    is_outdone |= (rank >= _MOST_NAMESAKES) & (readings.narrowing == 0)
     return readings.take(np.flatnonzero(is_named & (at_best > 0) & ~is_outdone))
 
 
@@ -81,27 +85,40 @@ def choose(mentions: Mentions, readings: Readings, support: Floats, at_home: Flo
     spent = [readings.qualifiers(best), mention[is_refused] + 1, mention[clashes & ~is_refused]]
     stands_alone = ~np.isin(mention, np.concatenate(spent))
     if mentions.in_prose:
-        rank = 100 * stands_alone + margin
+        order_of_merit = [stands_alone, margin]
     else:
-        # The first of a list wins, unless it is a poor name or far from the rest of the file.
-        tier = 8 * stands_alone + 4 * ~is_flag + 2 * (at_home[best] > _FAR_OFF) + (margin > 1)
         # Within one address, a much larger place beats an earlier one: "Sweet Home Chicago".
-        strength = (readings.weight + readings.narrowing + support / 2)[best] + is_town
-        rank = 10_000 * tier + strength - _places_in_list(mentions)[mention]
-    first = _best_of_each(string, rank)
+        size = readings.weight[best].clip(max=_WELL_KNOWN) + readings.narrowing[best]
+        order_of_merit = [
+            stands_alone,
+            ~is_flag,
+            at_home[best] > _FAR_OFF,
+            ~mentions.is_origin[mention],
+            margin > 1,
+            is_town,
+            size + support[best].clip(-1, 1) / 2 - _places_in_list(mentions)[mention],
+        ]
+    ranked = np.lexsort([-1.0 * merit for merit in reversed(order_of_merit)] + [string])
+    first = ranked[runs(string[ranked])[0]]
     first = first[~is_refused[first]]
     several = np.bincount(string, stands_alone & ~is_flag)[string[first]] > 1
     return Choices(string[first], best[first], share[first], margin[first], several)
 
 
 def _margins(
-    mentions: Mentions, readings: Readings, is_town: Bools, support: Floats, at_home: Floats
+    mentions: Mentions,
+    readings: Readings,
+    is_town: Bools,
+    support: Floats | float,
+    at_home: Floats | float,
 ) -> Floats:
     """By how much each reading is likelier than that its name is only a word."""
     weight, commonness = readings.weight, mentions.commonness[readings.mention]
     commonness = np.where(is_town, commonness.clip(max=_LARGE), commonness)
     margin = weight + readings.narrowing - commonness - mentions.doubt[readings.mention]
-    margin += support.clip(0, 2) / 4 + (_WELL_KNOWN - weight).clip(0, 1) * at_home.clip(-1.5, 0)
+    margin += np.clip(support, 0, 2) / 4 + (_WELL_KNOWN - weight).clip(0, 1) * np.clip(
+        at_home, -1, 0
+    )
     # A famous place's name is common in prose because of the place.
     return margin + (weight - 5).clip(-2, 2) / 2 if mentions.in_prose else margin
 

@@ -11,17 +11,17 @@ from ..arrays import Floats
 
 # Each cue's weight: for a profile, and for a post's text.
 WEIGHTS = {
-    "constant": (-0.15, -2.51),
-    "is_point": (-1.07, 0.00),
-    "is_area": (0.11, -0.38),
-    "is_one_of_several": (-0.75, -0.43),
-    "log_share_near": (2.45, 1.47),
-    "log_share_of_name": (1.72, 0.79),
-    "margin": (0.41, 1.60),
-    "centrality": (2.35, 0.85),
-    "remoteness_in_a_local_file": (-10.41, -6.86),
-    "remoteness": (1.95, -0.07),
-    "is_at_the_heart_of_a_local_file": (6.50, 12.59),
+    "constant": (-0.25, -2.50),
+    "is_point": (-1.09, 0.00),
+    "is_area": (0.12, -0.36),
+    "is_one_of_several": (-0.64, -0.43),
+    "log_share_near": (2.46, 1.48),
+    "log_share_of_name": (1.72, 0.81),
+    "margin": (0.46, 1.60),
+    "centrality": (2.35, 0.88),
+    "remoteness_in_a_local_file": (-10.46, -7.11),
+    "remoteness": (1.93, -0.00),
+    "is_at_the_heart_of_a_local_file": (6.49, 12.44),
 }
 _NEVER_SURE = 0.02  # The next file may have been collected in quite another way.
 

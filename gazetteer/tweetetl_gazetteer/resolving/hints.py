@@ -1,5 +1,6 @@
 """What an author's time zone and a post's language say about which namesake is meant."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,15 +8,13 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .atlas import atlas
 
-_SAME_TIME, _SAME_LANGUAGE = 1.5, 0.5  # In powers of ten.
-# Twitter names its other zones after a city, as IANA does.
-_HOURS_AHEAD = {
-    **dict.fromkeys(["atlantic", "ast", "adt"], -4),
-    **dict.fromkeys(["eastern", "est", "edt", "indiana"], -5),
-    **dict.fromkeys(["central", "cst", "cdt"], -6),
-    **dict.fromkeys(["mountain", "mst", "mdt"], -7),
-    **dict.fromkeys(["pacific", "pst", "pdt"], -8),
-}
+# In powers of ten. A language counts half if it is a country's second, and half if it is English.
+_SAME_TIME, _SAME_LANGUAGE = 1.5, 1.0
+# North America's zones, by initial. Twitter names its others after a city, as IANA does.
+_HOURS_AHEAD = {"a": -4, "e": -5, "c": -6, "m": -7, "p": -8}
+_AMERICAN = re.compile(
+    r"(atlantic|eastern|central|mountain|pacific)( standard| daylight)?( time.*)?|[aecmp][sd]t"
+)
 
 
 def zone_support(
@@ -30,7 +29,8 @@ def zone_support(
     found = find(cities)
     hours = np.where(found < 0, np.nan, atlas().utc_offset[found])
     for number, city in enumerate(cities):
-        hours[number] = _HOURS_AHEAD.get(city.lower().partition(" ")[0], hours[number])
+        if _AMERICAN.fullmatch(city := city.lower().strip()):
+            hours[number] = _HOURS_AHEAD[city[0]]
     return _SAME_TIME * (np.abs(atlas().utc_offset[place] - hours[which[string]]) <= 1)
 
 
@@ -38,8 +38,11 @@ def language_support(languages: Sequence[str | None], string: Ints, place: Ints)
     """The same, if the string's language, such as "pt" or "pt-BR", is a main one of the country."""
     distinct, which = _numbered(languages)
     codes = [language.lower().replace("_", "-").partition("-")[0] for language in distinct]
-    spoken = np.array([[code in own for own in atlas().languages] for code in codes], bool, ndmin=2)
-    return _SAME_LANGUAGE * spoken[which[string], atlas().country[place]]
+    worth = [
+        [(code in own) / (1 + (code != own[0])) / (1 + (code == "en")) for own in atlas().languages]
+        for code in codes
+    ]
+    return _SAME_LANGUAGE * np.array(worth)[which[string], atlas().country[place]]
 
 
 def _numbered(values: Sequence[str | None]) -> tuple[list[str], Ints]:

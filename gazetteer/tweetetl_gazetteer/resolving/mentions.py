@@ -10,11 +10,14 @@ from .words import Keys, Tokens, extended
 
 # Words that stand beside a place's name without making it any less of one.
 _FILLERS = frozenset(
-    """the in at of near nr from to via and or by on de en em da do y e based born living live
-    north south east west n s w ne nw se sw northeast northwest southeast southwest northern
-    southern eastern western central greater metro downtown upstate inner outer mid area region
-    city town county co state suburbs sunny beautiful rural mostly usually currently""".split()  # noqa: SIM905
+    """the in at of near nr from to via and or by on de en em da do y e based living live now born
+    bred raised native north south east west n s w ne nw se sw northeast northwest southeast
+    southwest northern southern eastern western central greater metro downtown upstate inner outer
+    mid area region city town county co state suburbs sunny beautiful rural mostly usually
+    currently""".split()  # noqa: SIM905
 )
+_ORIGINS = frozenset({"from", "born", "raised", "ex", "formerly", "originally", "via"})
+_NATIVE = frozenset({"born", "bred", "raised", "native"})
 _STREETS = frozenset({"street", "st", "road", "rd", "avenue", "ave", "lane", "blvd", "drive"})
 _PREPOSITIONS = frozenset({"in", "at", "near", "from", "to", "around", "across", "outside", "of"})
 
@@ -36,6 +39,11 @@ class Mentions(NamedTuple):
     joined: Bools  # Whether only a space or a comma parts it from the one before, as in an address.
     may_be_code: Bools  # As in "Gary IN", but not "Gary in love".
     is_flag: Bools
+    is_origin: Bools  # As in "born in Leeds", which may not be where they are now.
+
+    def take(self, rows: Ints | slice) -> "Mentions":
+        columns: list[Any] = [column[rows] for column in self[1:]]
+        return Mentions(self.in_prose, *columns)
 
     def repeated(self, strings: Ints) -> tuple["Mentions", Ints]:
         """The mentions for a new list of strings, given the old number of each.
@@ -43,8 +51,7 @@ class Mentions(NamedTuple):
         Also returns the old number of each mention.
         """
         string, rows = members(self.string, strings)
-        columns: list[Any] = [column[rows] for column in self[2:]]
-        return Mentions(self.in_prose, string, *columns), rows
+        return self.take(rows)._replace(string=string), rows
 
 
 def find_mentions(tokens: Tokens, prose: bool) -> Mentions:
@@ -67,6 +74,10 @@ def find_mentions(tokens: Tokens, prose: bool) -> Mentions:
         is_apart = ~is_word[before] | ~is_word[stop] | tokens.is_number[stop]
         may_be_code = tokens.is_upper[start] | is_apart
 
+    origins = tokens.among(_ORIGINS)
+    is_origin = (
+        origins[before] | (origins[before - 1] & is_word[before]) | tokens.among(_NATIVE)[stop]
+    )
     gap = start - np.roll(stop, 1)
     joined = (gap == 0) | ((gap == 1) & tokens.among({","})[before])
     return Mentions(
@@ -80,6 +91,7 @@ def find_mentions(tokens: Tokens, prose: bool) -> Mentions:
         joined,
         may_be_code,
         tokens.is_flag[start],
+        is_origin,
     )
 
 

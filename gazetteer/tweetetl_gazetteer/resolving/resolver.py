@@ -6,28 +6,30 @@ mean, and `choosing` picks one, helped by `hints` and by the `whereabouts` of th
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, runs
 from ..errors import GazetteerError
 from ..sphere import on_earth
 from . import confidence, hints
 from .atlas import REGION, TOWN, atlas
 from .choosing import Choices, choose, plausible, scores_of
-from .mentions import find_mentions
-from .readings import read
+from .mentions import Mentions, find_mentions
+from .readings import Readings, read
 from .whereabouts import Whereabouts
 from .words import Tokens
 
 _SURE = 0.8  # Only an answer with this share of its name's likelihood says where the file is.
 _ROUNDS = 2
+_READINGS_AT_ONCE = 30_000
 _NOWHERE = (np.nan, np.nan)
 LONGEST_PROFILE, LONGEST_TEXT = 200, 2000  # In characters. The rest is not read.
 _POSSESSIVE = re.compile(r"['’]s\b")
 _DEGREES = r"([-−+]?\d{1,3}\.\d{2,})°? ?"
-_POINT = re.compile(rf"(?<![\d.]){_DEGREES}([NS])?[ ,;/]+{_DEGREES}([EW]\b)?")
+_POINT = re.compile(rf"(?<![\w.]){_DEGREES}([NS])?[ ,;/]+{_DEGREES}([EW]\b)?")
 
 
 class Answers(NamedTuple):
@@ -82,7 +84,7 @@ class Resolver:
             named = [_POSSESSIVE.sub("", one) for one in named]
         mentions = find_mentions(Tokens(named), prose)
         self.mentions, repeats = mentions.repeated(which)
-        self.readings = plausible(mentions, read(mentions)).repeated(repeats)
+        self.readings = _plausible_readings(mentions).repeated(repeats)
 
         self._string, place = self.mentions.string[self.readings.mention], self.readings.place
         self._hints = np.zeros(len(place))
@@ -95,7 +97,10 @@ class Resolver:
         self._votes = np.full(len(which), -1)
 
     def whereabouts(self) -> Whereabouts:
-        """Where the strings' writers are, by those answers that are sure."""
+        """Where the strings' writers are, by those answers that are sure.
+
+        It remembers each string's vote, so that later answers can leave that vote out.
+        """
         where = Whereabouts()
         for _ in range(_ROUNDS):
             choices = self._choose(where)
@@ -180,6 +185,19 @@ def other_names(labels: Sequence[str]) -> list[list[str]]:
         else []
         for place in places
     ]
+
+
+def _plausible_readings(mentions: Mentions) -> Readings:
+    """Read whole strings, a few at a time: "San José, Santa Cruz" alone has thousands of pairs."""
+    counts = atlas().count(mentions.key)
+    starts = runs(mentions.string)[0]
+    starts = starts[runs((np.cumsum(counts) - counts)[starts] // _READINGS_AT_ONCE)[0]]
+    parts = []
+    for start, stop in pairwise([0, *starts[1:].tolist(), len(counts)]):
+        some = mentions.take(slice(start, stop))
+        found = plausible(some, read(some))
+        parts.append(found._replace(mention=found.mention + start))
+    return Readings._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _places_called(names: list[str]) -> Ints:

@@ -146,7 +146,10 @@ ROLES = {
         of_author=True,
     ),
     "user_timezone": Role(
-        "profile's time zone", None, "*usertimezone, authortimezone, timezone", of_author=True
+        "profile's time zone",
+        "profile_zone_col",
+        "*usertimezone, authortimezone, timezone",
+        of_author=True,
     ),
     "repost": Role("mark of a repost", None, "isretweet, isrepost, isrt, retweet, isreblog"),
     "url": Role("link", None, "*url, permalink, *link"),

@@ -32,12 +32,8 @@ from .explanation import deciding_words
 
 NO_KNOWN_WORD = "no known word, so this is the prior"
 UNSURE = "below the minimum confidence"
-_NAME_ARRAYS = (
-    "name_keys",
-    "name_sizes",
-    "nicknames",
-    "nicknamed",
-)  # A file may lack the last two.
+# The parts of `Names`. A model file may lack the last two.
+_NAME_ARRAYS = ("name_keys", "name_sizes", "nicknames", "nicknamed")
 _CALIBRATION_ROWS = 4000
 _SCORES_AT_ONCE = 2_000_000  # Bounds the memory that posts by cities takes.
 

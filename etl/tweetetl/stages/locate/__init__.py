@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Flags, floats
+from ...arrays import Flags, combine, floats, hash_strings
 from ...errors import TweetetlError
 from ...options import Settings, pick
 from ...options.pipeline import KeepAll, Locating
@@ -22,7 +22,7 @@ from ..base import Step, Survey
 from ..position import faults, is_inferred, on_earth, points
 from ..quotas import author_keys
 from . import homes, names, scoring
-from .guesses import AUTHOR, LEVELS, PROFILE, Guesser, Guesses, Standard
+from .guesses import AUTHOR, LEVELS, POST, PROFILE, Guesser, Guesses, Standard
 from .model import LocatingModel, model_guesses
 
 _NEEDS = {"author": "user", "profile": "user_location", "text": "text", "model": "text"}
@@ -42,6 +42,8 @@ class Locate:
     def __call__(self, batch: Batch) -> Batch:
         if not self.settings["keep_all"]:  # Swapped or misread geotags must not be papered over.
             batch = batch.drop(bad_coordinates=faults(batch.rows)["bad_coordinates"])
+        if "profile" in self.settings["from"] and "user_location" not in batch.rows.schema.names:
+            batch = batch.tally("no_profile", np.ones(len(batch.rows), bool))
         keys = {AUTHOR: author_keys(batch.rows), PROFILE: names.profile_keys(batch.rows)}
         return batch.assign(**{name: pa.array(column) for name, column in keys.items()})
 
@@ -59,10 +61,14 @@ class Sources(Survey):
     model: LocatingModel | None
 
     def evidence(self, rows: pa.RecordBatch) -> _Evidence:
+        geotagged = select(rows, _is_geotagged(rows))
+        posts = combine(hash_strings(geotagged["id"]), hash_strings(geotagged["text"]))
         wanted = [AUTHOR, PROFILE, "lat", "lon"]
         if {"text", "model"} & set(self.order):
             wanted += [name for name in ("user", "text", *names.HINTS) if name in rows.schema.names]
-        return _Evidence(select(rows.select(wanted), _is_geotagged(rows)), names.profiles_in(rows))
+        return _Evidence(
+            geotagged.select(wanted).append_column(POST, pa.array(posts)), names.profiles_in(rows)
+        )
 
     def verdict(self, evidence: Sequence[_Evidence]) -> Callable[[Batch], Batch]:
         geotagged, profiles = (pa.concat_batches(parts) for parts in zip(*evidence, strict=True))
@@ -129,6 +135,13 @@ class Sources(Survey):
             geo_level=pa.array(LEVELS, STRING).take(pa.array(answers.level, mask=~placed)),
             geo_confidence=pa.array(answers.confidence, mask=~placed),
         )
+        if (
+            "distance_km" in rows.schema.names
+        ):  # What geocode said of a withdrawn position goes too.
+            labels = [
+                name for name in ("country", "city", "distance_km") if name in rows.schema.names
+            ]
+            batch = batch.assign(**{one: pc.if_else(withdrawn, None, rows[one]) for one in labels})
         batch = replace(batch, findings=findings).tally("geotag", is_geotagged)
         for source in INFERRED:
             batch = batch.tally(source, is_inferred(batch.rows, [source]))

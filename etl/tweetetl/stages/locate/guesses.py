@@ -10,11 +10,11 @@ from tweetetl_gazetteer import LEVELS
 
 from ...arrays import Flags, Floats, Ints
 
-__all__ = ["AUTHOR", "LEVELS", "NEAR_KM", "PROFILE", "Guesser", "Guesses", "Standard"]
+__all__ = ["AUTHOR", "LEVELS", "NEAR_KM", "POST", "PROFILE", "Guesser", "Guesses", "Standard"]
 
 NEAR_KM = 161
-# Working columns: hashes of a row's author, and of its profile. 0 where it has none.
-AUTHOR, PROFILE = "__locate_author", "__locate_profile"
+# Working columns: hashes of a row's author, its profile, and its id and text. 0 for none.
+AUTHOR, PROFILE, POST = "__locate_author", "__locate_profile", "__locate_post"
 
 
 class Guesses(NamedTuple):

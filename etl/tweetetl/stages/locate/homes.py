@@ -5,10 +5,10 @@ import pyarrow as pa
 
 from tweetetl_gazetteer import haversine_km
 
-from ...arrays import Floats, Ints, earlier_equals
+from ...arrays import Floats, Ints, combine, earlier_equals
 from ...records import select
 from ..position import points
-from .guesses import AUTHOR, NEAR_KM, Guesses, positions_in
+from .guesses import AUTHOR, NEAR_KM, POST, Guesses, positions_in
 
 # The busiest cell is found at each of these sizes in turn, within the one before.
 _CELL_DEGREES = (4, 1, 0.25, 0.05)
@@ -37,10 +37,16 @@ class Homes:
 
 
 def blind(geotagged: pa.RecordBatch) -> Guesses:
-    """Guess at each author's odd-numbered posts from their even ones, and the reverse."""
-    authors, is_odd = geotagged[AUTHOR].to_numpy(), np.zeros(len(geotagged), bool)
-    order = np.argsort(authors, kind="stable")
-    is_odd[order] = earlier_equals(authors[order]) % 2
+    """Guess at each author's odd-numbered posts from their even ones, and the reverse.
+
+    A post that the file has twice is one post, or it would give its twin away.
+    """
+    authors, posts = geotagged[AUTHOR].to_numpy(), geotagged[POST].to_numpy()
+    posts = np.where(posts == 0, np.arange(len(posts), dtype=np.uint64), posts)
+    _, first, which = np.unique(combine(authors, posts), return_index=True, return_inverse=True)
+    order, is_odd = np.lexsort((first, authors[first])), np.zeros(len(first), bool)
+    is_odd[order] = earlier_equals(authors[first][order]) % 2
+    is_odd = is_odd[which]
     from_odd, from_even = (Homes(select(geotagged, half))(geotagged) for half in (is_odd, ~is_odd))
     return from_odd.replaced(is_odd, from_even)
 

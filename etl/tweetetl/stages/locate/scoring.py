@@ -85,17 +85,11 @@ def scores(
 ) -> dict[str, Any]:
     """The manifest's entries, from each source's blind guesses and the rows it may be scored on.
 
-    With several sources, "together" is the first acceptable answer.
+    There is no score for the sources together. `author` would answer most geotagged rows, and few
+    of the others, so such a score would flatter the rows that were really inferred.
     """
     if not len(geotagged):
         return {}
-    blind = dict(blind)
-    if len(blind) > 1:
-        *earlier, (together, usable) = blind.values()
-        for guesses, also_usable in reversed(earlier):
-            together = together.replaced(standard.accepts(guesses), guesses)
-            usable = usable & also_usable
-        blind["together"] = together, usable
     authors = distinct(geotagged[AUTHOR].to_numpy())
     return {
         "geotagged_authors": int(np.count_nonzero(authors)),
