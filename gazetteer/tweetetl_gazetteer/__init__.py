@@ -47,7 +47,8 @@ _MODULES = {
     "lookup.regions": ("Region", "load_region"),
     "lookup.table": ("Finding",),
     "resolving.atlas": ("LEVELS",),
-    "resolving.resolver": ("Answers", "resolve"),
+    "resolving.answers": ("Answers",),
+    "resolving.resolver": ("resolve",),
 }
 
 if TYPE_CHECKING:
@@ -60,8 +61,9 @@ if TYPE_CHECKING:
     from .lookup.geocoder import Geocoder
     from .lookup.regions import Region, load_region
     from .lookup.table import Finding
+    from .resolving.answers import Answers
     from .resolving.atlas import LEVELS
-    from .resolving.resolver import Answers, resolve
+    from .resolving.resolver import resolve
 else:
 
     def __getattr__(name: str) -> object:

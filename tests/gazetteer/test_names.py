@@ -55,7 +55,6 @@ AREAS = {
     "🇬🇧": ("United Kingdom", "country"),
     "U.S.A.": ("United States", "country"),
     "Earth, USA": ("United States", "country"),
-    "Monaco": ("Monaco", "country"),
     "Deutschland": ("Germany", "country"),
 }
 NOWHERE = [
@@ -89,6 +88,10 @@ def test_what_is_no_place(string, others):
     found = in_a_file([string], others)
     assert found.level[0] == -1
     assert np.isnan([found.lat[0], found.lon[0], found.confidence[0]]).all()
+
+
+def test_a_places_own_name_beats_anothers_translation():
+    assert resolve(["Monaco"]).names + resolve(["Arrecife"]).names == ["Monaco", "Arrecife"]
 
 
 def test_the_first_of_two_is_less_sure():

@@ -19,28 +19,34 @@ _DECISIVE = 10  # An address outweighs population and whereabouts.
 # however common its name is: "York", "Reading". A village may have namesakes that the atlas lacks.
 _WELL_KNOWN, _LARGE, _VILLAGE = 6, 4.6, 4
 _MOST_NAMESAKES = 32  # Lighter ones than these must be named with their area.
+_OFF_CENTRE = -0.2  # Further than a string's own vote can put it.
 _FAR_OFF = -1  # A country with under a tenth of the people that the file's typical one has.
 
 
 class Choices(NamedTuple):
-    """The `reading` that was chosen for each `string` that has an answer, and how clearly."""
+    """The `place` that was chosen for each `string` that has an answer, and how clearly."""
 
     string: Ints
-    reading: Ints
+    place: Ints
+    mention: Ints
+    weight: Floats
+    confirmed: Ints
     share: Floats  # Of the likelihood of all the name's readings, those near it included.
     margin: Floats  # By which the name is likelier a place than a word.
     is_one_of_several: Bools  # As in "Leeds / London".
 
-    def in_doubt(self, readings: Readings, at_home: Floats, centrality: Floats) -> Bools:
+    def in_doubt(self, at_home: Floats, centrality: Floats) -> Bools:
         """Which rest on an unclear name, and have the rest of the file against them.
 
         `at_home` and `centrality` are those of each choice. An address is always clear.
         """
-        is_bare = readings.confirmed[self.reading] == 0
+        is_bare = self.confirmed == 0
         is_unclear = is_bare & ((self.share < 0.75) | (self.margin < 0.75))
-        is_obscure = is_bare & (readings.weight[self.reading] < _WELL_KNOWN)
+        is_obscure = is_bare & (self.weight < _WELL_KNOWN)
         is_abroad = at_home < _FAR_OFF / 2
-        return (is_unclear & (centrality < 0)) | ((is_obscure | self.is_one_of_several) & is_abroad)
+        return (is_unclear & (centrality < _OFF_CENTRE)) | (
+            (is_obscure | self.is_one_of_several) & is_abroad
+        )
 
 
 def scores_of(readings: Readings, support: Floats) -> Floats:
@@ -73,7 +79,8 @@ def choose(mentions: Mentions, readings: Readings, support: Floats, at_home: Flo
     margin = _margins(mentions, readings, is_town, support, at_home)
     believed = np.flatnonzero(margin > 0)
     scores = scores_of(readings, support)[believed]
-    best = _best_of_each(readings.mention[believed], scores)
+    best = np.flatnonzero(_is_highest(readings.mention[believed], scores))
+    best = best[runs(readings.mention[believed[best]])[0]]
     share = _shares(readings.mention[believed], readings.place[believed], scores, best)
     best = believed[best]  # From here on, each array has an entry for each name that is believed.
     mention, is_town, margin = readings.mention[best], is_town[best], margin[best]
@@ -85,7 +92,7 @@ def choose(mentions: Mentions, readings: Readings, support: Floats, at_home: Flo
     spent = [readings.qualifiers(best), mention[is_refused] + 1, mention[clashes & ~is_refused]]
     stands_alone = ~np.isin(mention, np.concatenate(spent))
     if mentions.in_prose:
-        order_of_merit = [stands_alone, margin]
+        order_of_merit: list[Bools | Floats] = [stands_alone, margin]
     else:
         # Within one address, a much larger place beats an earlier one: "Sweet Home Chicago".
         size = readings.weight[best].clip(max=_WELL_KNOWN) + readings.narrowing[best]
@@ -98,11 +105,23 @@ def choose(mentions: Mentions, readings: Readings, support: Floats, at_home: Flo
             is_town,
             size + support[best].clip(-1, 1) / 2 - _places_in_list(mentions)[mention],
         ]
-    ranked = np.lexsort([-1.0 * merit for merit in reversed(order_of_merit)] + [string])
-    first = ranked[runs(string[ranked])[0]]
+    first = np.arange(len(best))
+    for merit in order_of_merit:
+        first = first[_is_highest(string[first], merit[first])]
+    first = first[runs(string[first])[0]]
     first = first[~is_refused[first]]
     several = np.bincount(string, stands_alone & ~is_flag)[string[first]] > 1
-    return Choices(string[first], best[first], share[first], margin[first], several)
+    chosen = readings.take(best[first])
+    return Choices(
+        string=string[first],
+        place=chosen.place,
+        mention=chosen.mention,
+        weight=chosen.weight,
+        confirmed=chosen.confirmed,
+        share=share[first],
+        margin=margin[first],
+        is_one_of_several=several,
+    )
 
 
 def _margins(
@@ -138,11 +157,10 @@ def _is_contradicted(mentions: Mentions, readings: Readings, best: Ints) -> Bool
     return np.isin(mention + 1, mention[follows]) & (readings.confirmed[best] == 0)
 
 
-def _best_of_each(group: Ints, score: Floats) -> Ints:
-    """The position of the highest score in each run of equal groups."""
+def _is_highest(group: Ints, score: Floats | Bools) -> Bools:
+    """Which scores are the highest in their run of equal groups."""
     starts, sizes = runs(group)
-    top = np.flatnonzero(score == np.repeat(np.maximum.reduceat(score, starts), sizes))
-    return top[runs(group[top])[0]]
+    return score == np.repeat(np.maximum.reduceat(score, starts), sizes)
 
 
 def _shares(mention: Ints, place: Ints, score: Floats, best: Ints) -> Floats:

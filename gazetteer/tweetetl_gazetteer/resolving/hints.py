@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -17,32 +18,44 @@ _AMERICAN = re.compile(
 )
 
 
-def zone_support(
-    zones: Sequence[str | None], string: Ints, place: Ints, find: Callable[[list[str]], Ints]
-) -> Floats:
-    """For pairs of a string and a place, a bonus if the place is within an hour of its zone.
+class Hints:
+    """The time zone and the language, such as "pt" or "pt-BR", of each of some rows.
 
-    `zones` has a zone for each string. `find` gives the place that each name means, or -1.
+    `find` gives the number in the atlas of the place that each name means, or -1.
     """
-    distinct, which = _numbered(zones)
-    cities = [zone.rpartition("/")[2].replace("_", " ") for zone in distinct]
-    found = find(cities)
-    hours = np.where(found < 0, np.nan, atlas().utc_offset[found])
-    for number, city in enumerate(cities):
-        if _AMERICAN.fullmatch(city := city.lower().strip()):
-            hours[number] = _HOURS_AHEAD[city[0]]
-    return _SAME_TIME * (np.abs(atlas().utc_offset[place] - hours[which[string]]) <= 1)
 
+    def __init__(
+        self,
+        zones: Sequence[str | None],
+        languages: Sequence[str | None],
+        find: Callable[[list[str]], Ints],
+    ) -> None:
+        world = atlas()
+        distinct, which = _numbered(zones)
+        cities = [zone.rpartition("/")[2].replace("_", " ").strip().lower() for zone in distinct]
+        found = find(cities) if any(cities) else np.full(len(cities), -1)
+        hours = np.where(found < 0, np.nan, world.utc_offset[found])
+        for number, city in enumerate(cities):
+            if _AMERICAN.fullmatch(city):
+                hours[number] = _HOURS_AHEAD[city[0]]
+        self._hours = hours[which]
 
-def language_support(languages: Sequence[str | None], string: Ints, place: Ints) -> Floats:
-    """The same, if the string's language, such as "pt" or "pt-BR", is a main one of the country."""
-    distinct, which = _numbered(languages)
-    codes = [language.lower().replace("_", "-").partition("-")[0] for language in distinct]
-    worth = [
-        [(code in own) / (1 + (code != own[0])) / (1 + (code == "en")) for own in atlas().languages]
-        for code in codes
-    ]
-    return _SAME_LANGUAGE * np.array(worth)[which[string], atlas().country[place]]
+        distinct, which = _numbered(languages)
+        known = {code: number for number, code in enumerate(sorted({*chain(*world.languages)}))}
+        codes = (language.lower().replace("_", "-").partition("-")[0] for language in distinct)
+        self._language = np.array([known.get(code, -1) for code in codes], np.intp)[which]
+        self._worth = np.zeros((len(known) + 1, len(world.languages)))  # The last is for -1.
+        for country, spoken in enumerate(world.languages):
+            for code in filter(None, spoken):
+                self._worth[known[code], country] = (
+                    1 / (1 + (code != spoken[0])) / (1 + (code == "en"))
+                )
+
+    def support(self, row: Ints, place: Ints) -> Floats:
+        """For pairs of a row and a place, how much likelier the hints make the place."""
+        is_same_time = np.abs(atlas().utc_offset[place] - self._hours[row]) <= 1
+        is_spoken = self._worth[self._language[row], atlas().country[place]]
+        return _SAME_TIME * is_same_time + _SAME_LANGUAGE * is_spoken
 
 
 def _numbered(values: Sequence[str | None]) -> tuple[list[str], Ints]:

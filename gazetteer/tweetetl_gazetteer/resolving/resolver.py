@@ -7,16 +7,16 @@ mean, and `choosing` picks one, helped by `hints` and by the `whereabouts` of th
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..arrays import Floats, Ints, runs
 from ..errors import GazetteerError
 from ..sphere import on_earth
-from . import confidence, hints
-from .atlas import REGION, TOWN, atlas
+from .answers import Answers, answers_from
+from .atlas import atlas
 from .choosing import Choices, choose, plausible, scores_of
+from .hints import Hints
 from .mentions import Mentions, find_mentions
 from .readings import Readings, read
 from .whereabouts import Whereabouts
@@ -24,33 +24,12 @@ from .words import Tokens
 
 _SURE = 0.8  # Only an answer with this share of its name's likelihood says where the file is.
 _ROUNDS = 2
-_READINGS_AT_ONCE = 30_000
+_STRINGS_AT_ONCE, _READINGS_AT_ONCE = 20_000, 30_000
 _NOWHERE = (np.nan, np.nan)
 LONGEST_PROFILE, LONGEST_TEXT = 200, 2000  # In characters. The rest is not read.
 _POSSESSIVE = re.compile(r"['’]s\b")
 _DEGREES = r"([-−+]?\d{1,3}\.\d{2,})°? ?"
 _POINT = re.compile(rf"(?<![\w.]){_DEGREES}([NS])?[ ,;/]+{_DEGREES}([EW]\b)?")
-
-
-class Answers(NamedTuple):
-    """An entry for each string. Where there is no answer, `level` is -1 and the floats are NaN.
-
-    `level` is a position in LEVELS. `place` is a number in the atlas, or -1 for a point that the
-    string spelt out. `confidence` is the chance that the writer was within 161 km. `cues` has what
-    that was worked out from.
-    """
-
-    place: Ints
-    level: Ints
-    lat: Floats
-    lon: Floats
-    confidence: Floats
-    cues: dict[str, Floats]
-
-    @property
-    def names(self) -> list[str | None]:
-        """Each place's name in English."""
-        return [None if place < 0 else atlas().name(place) for place in self.place.tolist()]
 
 
 class Resolver:
@@ -79,22 +58,20 @@ class Resolver:
         named = [
             one if np.isnan(lat) else "" for one, lat in zip(distinct, points[:, 0], strict=True)
         ]
-        self._points = points[which]
         if prose:
             named = [_POSSESSIVE.sub("", one) for one in named]
-        mentions = find_mentions(Tokens(named), prose)
-        self.mentions, repeats = mentions.repeated(which)
-        self.readings = _plausible_readings(mentions).repeated(repeats)
-
-        self._string, place = self.mentions.string[self.readings.mention], self.readings.place
-        self._hints = np.zeros(len(place))
-        if zones is not None:
-            self._hints += hints.zone_support(zones, self._string, place, _places_called)
-        if languages is not None and len(place):
-            self._hints += hints.language_support(languages, self._string, place)
-        self._people = np.ones(len(which)) if people is None else people
-        self._same_string = np.bincount(which, self._people)[which]
-        self._votes = np.full(len(which), -1)
+        self._mentions = find_mentions(Tokens(named), prose)
+        self._readings = _plausible_readings(self._mentions)
+        blank = [None] * len(which)
+        self._hints = (
+            None
+            if zones is None and languages is None
+            else Hints(zones or blank, languages or blank, _places_called)
+        )
+        self._string_of_row = which
+        # These are by distinct string.
+        self._points, self._people = points, np.bincount(which, people, len(distinct)).astype(float)
+        self._votes = np.full(len(distinct), -1)
 
     def whereabouts(self) -> Whereabouts:
         """Where the strings' writers are, by those answers that are sure.
@@ -103,66 +80,44 @@ class Resolver:
         """
         where = Whereabouts()
         for _ in range(_ROUNDS):
-            choices = self._choose(where)
+            choices = self._choose(where, np.arange(len(self._votes)), rows=None)
             sure = choices.share > _SURE
-            self._votes = np.full(len(self._people), -1)
-            self._votes[choices.string[sure]] = self.readings.place[choices.reading[sure]]
-            where = Whereabouts(self._votes[self._votes >= 0], self._people[self._votes >= 0])
+            self._votes = np.full(len(self._votes), -1)
+            self._votes[choices.string[sure]] = choices.place[sure]
+            where = Whereabouts(choices.place[sure], self._people[choices.string[sure]])
         return where
 
-    def _choose(self, where: Whereabouts) -> Choices:
-        place, string = self.readings.place, self._string
-        lift = where.lift(place, self._votes[string], self._same_string[string])
-        return choose(self.mentions, self.readings, lift + self._hints, where.at_home(place))
+    def _choose(self, where: Whereabouts, strings: Ints, rows: Ints | None) -> Choices:
+        """Choose for some distinct strings, each with the hints of one of `rows`, if given."""
+        parts = []
+        for start in range(0, max(len(strings), 1), _STRINGS_AT_ONCE):
+            mentions, repeats = self._mentions.repeated(strings[start : start + _STRINGS_AT_ONCE])
+            readings = self._readings.repeated(repeats)
+            place, at = readings.place, start + mentions.string[readings.mention]
+            support = where.lift(place, self._votes[strings[at]], self._people[strings[at]])
+            if self._hints and rows is not None:
+                support += self._hints.support(rows[at], place)
+            found = choose(mentions, readings, support, where.at_home(place))
+            parts.append(found._replace(string=start + found.string))
+        return Choices._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def answers(self, where: Whereabouts) -> Answers:
-        """The answer to each string, for writers with these whereabouts."""
-        world, choices, count = atlas(), self._choose(where), len(self._people)
-
-        def by_string(values: Floats | Ints | Bools, default: float) -> Floats:
-            found = np.full(count, default, float)
-            found[choices.string] = values
-            return found
-
-        places = self.readings.place[choices.reading]
-        hubs, share_near = where.hubs(places)
-        lat, lon = by_string(world.lat[hubs], np.nan), by_string(world.lon[hubs], np.nan)
-        is_point = ~np.isnan(self._points[:, 0])
-        lat[is_point], lon[is_point] = self._points[is_point].T
-        centrality = where.centrality(np.nan_to_num(lat), np.nan_to_num(lon))
-        # A town in doubt is passed on only as a region, so that it never becomes a label.
-        in_doubt = choices.in_doubt(
-            self.readings, where.at_home(places), centrality[choices.string]
-        )
-        levels = np.maximum(world.level[places], REGION * in_doubt)
-        level = np.where(is_point, TOWN, by_string(levels, -1)).astype(np.int8)
-        cues = {
-            "constant": np.where(level < 0, np.nan, 1),
-            "is_point": is_point,
-            "is_area": by_string(world.level[places] > TOWN, 0),
-            "is_one_of_several": by_string(choices.is_one_of_several, 0),
-            "log_share_near": by_string(np.log(share_near), 0),
-            "log_share_of_name": by_string(np.log(choices.share), 0),
-            "margin": by_string(choices.margin.clip(max=2), 2),
-            "centrality": centrality,
-            "remoteness_in_a_local_file": -centrality.clip(max=0) * where.concentration,
-            "remoteness": -centrality.clip(max=0),
-            "is_at_the_heart_of_a_local_file": (centrality > -0.2) * where.concentration,
-        }
-        chance = confidence.chance(cues, self.mentions.in_prose)
-        return Answers(by_string(places, -1).astype(int), level, lat, lon, chance, cues)
+    def answers(self, where: Whereabouts, rows: Ints | None = None) -> Answers:
+        """The answer to each string, or to those at `rows`, for writers with these whereabouts."""
+        rows = np.arange(len(self._string_of_row)) if rows is None else rows
+        strings = self._string_of_row[rows]
+        choices = self._choose(where, strings, rows)
+        return answers_from(choices, self._points[strings], where, self._mentions.in_prose)
 
     def candidates(self) -> Ints:
         """For a single string, every place that its chosen name could mean, the likeliest first."""
-        readings, nothing = self.readings, np.zeros(len(self._hints))
-        choices = choose(self.mentions, readings, self._hints, nothing)
-        if not len(choices.reading):
-            return choices.reading
-        chosen = choices.reading[0]
-        alike = (readings.mention == readings.mention[chosen]) & ~readings.is_code
-        others = np.flatnonzero(alike & (readings.confirmed == readings.confirmed[chosen]))
-        others = others[np.argsort(-scores_of(readings, self._hints)[others], kind="stable")]
-        return readings.place[np.append(chosen, others[others != chosen])]
+        readings, nothing = self._readings, np.zeros(len(self._readings.place))
+        choice = choose(self._mentions, readings, nothing, nothing)
+        if not len(choice.place):
+            return choice.place
+        alike = (readings.mention == choice.mention) & (readings.confirmed == choice.confirmed)
+        others = np.flatnonzero(alike & (readings.place != choice.place))
+        others = others[np.argsort(-scores_of(readings, nothing)[others], kind="stable")]
+        return np.append(choice.place, readings.place[others])
 
 
 def resolve(strings: Sequence[str | None], *, prose: bool = False) -> Answers:

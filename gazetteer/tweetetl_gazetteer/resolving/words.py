@@ -20,11 +20,12 @@ Keys: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
 # Python's \w leaves out accents, and the vowel signs of South Asian scripts.
 _LETTER = r"[\w\u0300-\u036f\u064b-\u065f\u0900-\u0eff]"
 _TOKEN = re.compile(
-    r"(?:[A-Za-z]\.)+[A-Za-z]\b\.?"  # U.S.A.
+    r"[A-Za-z]+(?=[ ,\n])|[,\n]"  # Most tokens are these, so they are tried first.
+    r"|(?:[A-Za-z]\.)+[A-Za-z]\b\.?"  # U.S.A.
     r"|(?i:ste?|ft|mt|co|[nsew])\."  # A dot that does not end a name.
     rf"|{_LETTER}+(?:['’]{_LETTER}+)*"
     r"|[\U0001f1e6-\U0001f1ff]{2}|\U0001f3f4[\U000e0061-\U000e007f]+"  # Flags.
-    r"|(?<= )-|-(?= )|[^\s#\ufe0f-]|\n"  # A hyphen between two words is as good as a space.
+    r"|(?<= )-|-(?= )|[^\s#\ufe0f-]"  # A hyphen between two words is as good as a space.
 )
 _HANDLE_OR_LINK = re.compile(r"@\w+|https?://\S+|www\.\S+")
 _ENDS_A_CJK_NAME = re.compile(r"(?<=[都道府県市区省])")

@@ -10,7 +10,7 @@ from tweetetl_gazetteer import Answers
 from tweetetl_gazetteer.resolving.resolver import Resolver
 from tweetetl_gazetteer.resolving.whereabouts import Whereabouts
 
-from ...arrays import Keys, combine, hash_strings
+from ...arrays import Keys, combine, distinct, hash_strings
 from ...records import STRING
 from ..position import points
 from .guesses import AUTHOR, PROFILE, Guesser, Guesses, positions_in
@@ -63,15 +63,16 @@ class Names:
         once = authors == 0
         once[np.unique(authors, return_index=True)[1]] = True
         lat, lon = points(geotagged)
-        self._informed = (
-            self._blind.with_points(lat[once], lon[once]) if once.any() else self._blind
-        )
+        self._informed = self._blind.with_points(lat[once], lon[once])
 
     def profile_source(self) -> tuple[Guesser, Guesses]:
-        blind = informed = _guesses(self._resolver.answers(self._blind))
-        if self._informed is not self._blind:
-            informed = _guesses(self._resolver.answers(self._informed))
-        return partial(_look_up, self._keys, informed), _look_up(self._keys, blind, self._geotagged)
+        informed = _guesses(self._resolver.answers(self._informed))
+        asked = positions_in(self._keys, self._geotagged[PROFILE].to_numpy())
+        rows = distinct(asked[asked >= 0])
+        blind = _guesses(self._resolver.answers(self._blind, rows))
+        return partial(_look_up, self._keys, informed), _look_up(
+            self._keys[rows], blind, self._geotagged
+        )
 
     def text_source(self) -> tuple[Guesser, Guesses]:
         return partial(_read_texts, self._informed), _read_texts(self._blind, self._geotagged)
