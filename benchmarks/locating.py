@@ -71,6 +71,7 @@ def profiles() -> None:
     rows = blind(authors())
     for level in ("country", "town"):
         show(f"--coarsest {level}", rows, located(rows, from_="profile", coarsest=level))
+    show("--min-confidence 0.25", rows, located(rows, from_="profile", min_confidence=0.25))
 
 
 def peers() -> None:
