@@ -117,10 +117,23 @@ def test_points_only_drops_inferred_rows(posts):
     assert set(tweetetl.geocode(tweetetl.locate(posts), points_only=True).geo_source) == {"point"}
 
 
+def test_the_map_does_not_put_a_country_in_one_town(posts, tmp_path):
+    untagged = posts.drop(columns=["lat", "lon"]).assign(user_location="UK")
+    two = pd.DataFrame({"user": ["a", "b"], "text": ["one", "two"], "lat": 53.8, "lon": -1.55})
+    tweetetl.split(tweetetl.locate(pd.concat([two, untagged]), coarsest="country"), tmp_path)
+    tweetetl.report(tmp_path, tmp_path / "report.html")
+    assert "There is no map" in (tmp_path / "report.html").read_text()
+
+
+def test_a_run_that_drops_most_rows_for_no_geotag_points_to_locate(posts, cli, tmp_path):
+    posts.to_csv(tmp_path / "in.csv", index=False)
+    assert "run --locate" in cli("run", "in.csv", "-o", "out").err
+
+
 def test_the_report_gives_the_scores_and_the_method(posts, tmp_path):
     tweetetl.run(posts, tmp_path, locate=True)
     tweetetl.report(tmp_path, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     answered = manifest(tmp_path)["located"]["scores"]["profile"]["answered"]
-    assert "Inferred positions" in page and f"it answered {answered:.1%}" in page
+    assert "Inferred positions" in page and f"source answered {answered:.1%}" in page
     assert "had inferred positions; no test tweet did" in page

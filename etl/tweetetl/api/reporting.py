@@ -13,10 +13,11 @@ from ..models import holdout
 from ..options import resolve, takes
 from ..options.modelling import ReportOptions
 from ..options.types import PathLike
-from ..records import TEXT_KEY
+from ..records import TEXT_KEY, Batch
 from ..report import sections
 from ..report.style import encode, styled
 from ..stages.places import open_region
+from ..stages.position import has_level
 from .evaluating import evaluate
 from .examples import files_of_split, read_sides
 from .jobs import AddColumns
@@ -50,6 +51,8 @@ def report(
             sample.append(rows)
         if "mentions" in names:
             handles.append(pc.unique(rows["mentions"].flatten()))
+        if (is_area := has_level(rows, "region", "country")).any():  # It is at no one spot.
+            rows = Batch(rows).assign(lat=pc.if_else(is_area, None, rows["lat"])).rows
         return rows.select([name for name in _COUNTED if name in names])
 
     (train, test), manifest = read_sides(folder, digest, AddColumns("keys", holdout.key_columns))

@@ -44,6 +44,8 @@ def counts(manifest: Mapping[str, Any]) -> None:
     table(((label, f"{count:,}", f"{count / read:.1%}") for label, count in rows), err=True)
     if "located" in manifest:
         _located(manifest["located"])
+    elif 2 * manifest["dropped"].get("no_coordinates", 0) > read:
+        click.echo("Most rows have no geotag. locate, or run --locate, can place many.", err=True)
     encoded: dict[str, list[str]] = {}
     for one in manifest.get("inputs", ()):
         if "encoding" in one:

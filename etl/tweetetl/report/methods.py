@@ -59,8 +59,8 @@ def _locating(step: Settings, located: Settings) -> str:
     for source, scores in located.get("scores", {}).items():
         if (placed := located["rows"].get(source)) and scores["answered"]:
             sentence += (
-                f" The {source} placed {counted(placed, 'tweet')}. Run blind on "
-                f"{counted(scores['rows'], 'geotagged tweet')}, it answered "
+                f" We placed {counted(placed, 'tweet')} by {source}. Run blind on "
+                f"{counted(scores['rows'], 'geotagged tweet')}, that source answered "
                 f"{scores['answered']:.1%}, with a median error of {scores['median_km']:,.1f} km "
                 f"and {scores['within_161km']:.1%} of its answers within 161 km."
             )

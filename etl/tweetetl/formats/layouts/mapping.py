@@ -275,7 +275,7 @@ class _Mapper:
                 axis = ROLES[self.choices.missing_axis]
                 problems.append(
                     f"has no {axis.noun} column. Name one with {axis.flag}. If a cell holds both "
-                    "coordinates, name its column with --point-col."
+                    "coordinates, name its column with --point-col. To infer positions, use locate."
                 )
             elif role != "lat" and role not in roles:
                 first = ", or run geocode first" if role == "city" else ""
