@@ -24,7 +24,7 @@ docs: $(VENV)/installed
 
 # PyTorch is large, so the CNN's tests are skipped until this has been run.
 neural: $(VENV)/installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[neural]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[neural]'
 
 bench: $(VENV)/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
@@ -36,5 +36,5 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/dev-installed: $(VENV)/installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[dev]'
 	touch $@

@@ -45,7 +45,8 @@ def untouched(tmp_path):
             "text,north,east\n" + GOOD,
             [],
             "no latitude column. Name one with --lat-col. If a cell holds both coordinates, "
-            "name its column with --point-col. Its columns are: 'text', 'north'",
+            "name its column with --point-col. To infer positions, use locate. "
+            "Its columns are: 'text', 'north'",
         ),
         ("text,lat,lon\n" + GOOD, ["--user-col", "who"], "no column 'who'"),
         ("text,lat,lon\nrain,48.85,2.35\n", [], "No row was kept. Dropped: 1 outside_region"),
