@@ -137,6 +137,15 @@ def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     return found
 
 
+def search(keys: Keys, ordered: Keys) -> tuple[Ints, Flags]:
+    """Where each key is in the sorted array, and whether it is there at all."""
+    at, order = np.zeros(len(keys), np.int64), np.argsort(keys)
+    if not len(ordered):
+        return at, at > 0
+    at[order] = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
+    return at, ordered[at] == keys
+
+
 def scramble(keys: Keys) -> Keys:
     """The SplitMix64 finaliser: every bit of a key affects every bit of the result."""
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -186,3 +195,9 @@ def softmax(logits: NDArray[Any]) -> NDArray[Any]:
     """Turn scores into probabilities that sum to 1 along the last axis."""
     odds = np.exp(logits - logits.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True)
+
+
+def calibration_error(confidence: Floats, right: Flags, bands: int) -> float:
+    """The mean gap between confidence and the share that is right, in equal bands of confidence."""
+    band = np.minimum((confidence * bands).astype(int), bands - 1)
+    return float(np.abs(np.bincount(band, right - confidence)).sum() / len(right))

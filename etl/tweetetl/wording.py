@@ -41,3 +41,8 @@ def located_table(located: Mapping[str, Any]) -> list[list[str]]:
         for source, own in located["scores"].items()
     ]
     return [["source", *(label for label, _ in columns.values())], *rows]
+
+
+def placed_by(located: Mapping[str, Any]) -> str:
+    """From the same entry, as "855 by geotag, 6,246 by profile"."""
+    return ", ".join(f"{rows:,} by {source}" for source, rows in located["rows"].items())

@@ -1,12 +1,21 @@
 """Array types, and helpers for lists of varying length stored end to end in one array."""
 
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Ints: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
 Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+T = TypeVar("T", bound=Hashable)
+
+
+def numbered(values: Sequence[T]) -> tuple[list[T], Ints]:
+    """The distinct values, and each one's number: "b", "a", "b" gives ["b", "a"] and 0, 1, 0."""
+    numbers = dict(zip(dict.fromkeys(values), count()))
+    return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
 
 
 def spread(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..wording import counted, harmless, located_table
+from ..wording import counted, harmless, located_table, placed_by
 
 
 def printable(value: object, width: int = 200) -> str:
@@ -57,7 +57,7 @@ def counts(manifest: Mapping[str, Any]) -> None:
 
 
 def _located(located: Mapping[str, Any]) -> None:
-    found = ", ".join(f"{rows:,} by {source}" for source, rows in located["rows"].items())
+    found = placed_by(located)
     click.echo("\n" + harmless(f"Placed: {found or 'none'}."), err=True)
     if "scores" in located:
         click.echo(

@@ -12,7 +12,7 @@ from ..models.holdout import AUTHOR_KEY, column, describe_overlap
 from ..models.targets import target_stored_as
 from ..stages.density import Density
 from ..stages.position import on_earth
-from ..wording import counted, located_table
+from ..wording import counted, located_table, placed_by
 from . import charts, facts, groups, maps, methods
 from .groups import LEAST_AUTHORS
 from .page import Page
@@ -57,7 +57,7 @@ def _map(
 
 def _located(page: Page, located: Mapping[str, Any]) -> None:
     page.text("Inferred positions", "h2")
-    found = ", ".join(f"{rows:,} by {source}" for source, rows in located["rows"].items())
+    found = placed_by(located)
     page.text(f"Before any filter, rows were placed: {found}. No inferred row is in the test set.")
     if "scores" not in located:
         page.note("No row has a geotag, so the inferred positions could not be scored.")

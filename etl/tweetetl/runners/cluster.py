@@ -232,9 +232,10 @@ def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Ma
     with _connect(scheduler) as client:
         parts = _process(job, client)
         plan = client.submit(split.plan, client.map(tasks.census, parts, split=split))
-        for part in parts if plan.result().withheld_rows else ():
+        chosen = plan.result()
+        for part in parts if chosen.withheld_rows else ():
             job.drop_late(client.submit(tasks.withheld, part, plan).result())
-        manifest = splitting.finish_split(job, split, plan.result())
+        manifest = splitting.finish_split(job, split, chosen)
         for side, folder in folders.items():
             _write_dataset(client, parts, folder, splitting.side_provenance(manifest, side), plan)
     datasets.write_manifest(manifest_path, manifest)

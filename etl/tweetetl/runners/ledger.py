@@ -172,9 +172,8 @@ class Ledger:
             read, bad, fits, swapped = (
                 self.tallies[what, one.number] for what in ("read", "bad", "fits", "fits_swapped")
             )
-            if swapped > 4 * fits and swapped * 10 > min(
-                read, self.tallies["geotag", one.number] or read
-            ):
+            with_axes = self.tallies["geotag", one.number] or read  # Only locate counts geotags.
+            if swapped > 4 * fits and swapped * 10 > with_axes:
                 raise TweetetlError(
                     f"Latitude and longitude look swapped in {name}: {swapped:,} points fit "
                     f"only the other way round. Try {_flags_to_swap_axes(one)}."

@@ -36,6 +36,11 @@ _TEMPLATE_WORDS = 4
 _SLOT_BITS = 22
 
 
+def post_keys(rows: pa.RecordBatch) -> Keys:
+    """Hash each row's id and text, even where it has only one of them."""
+    return combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
+
+
 def tweet_keys(rows: pa.RecordBatch) -> Keys:
     """Hash each row's id and text. Ids alone will not do: files reuse or round them."""
     ids = hash_strings(rows["id"])
@@ -98,8 +103,7 @@ class GeotagsFirst(Survey):
 
     def _posts(self, rows: pa.RecordBatch) -> Keys:
         """A hash by which to find each row again."""
-        written = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
-        return combine(written, author_keys(rows))
+        return combine(post_keys(rows), author_keys(rows))
 
     def verdict(self, evidence: Sequence[tuple[Keys, Keys, Flags]]) -> Callable[[Batch], Batch]:
         if not evidence:  # Dask asks even so.

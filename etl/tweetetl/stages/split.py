@@ -32,7 +32,7 @@ from ..arrays import (
 from ..errors import TweetetlError
 from ..records import FROM_TEXT, GROUP, TEXT_KEY, Batch
 from .position import is_inferred
-from .quotas import author_keys, template_keys, text_keys
+from .quotas import author_keys, post_keys, template_keys, text_keys
 from .stopwords import english
 from .text import clean_texts
 from .wordset import WordSet
@@ -127,10 +127,7 @@ class Split:
         if self.by == "time":
             micros: Keys = rows["created_at"].cast(pa.int64()).to_numpy().view(np.uint64)
             return ~(micros ^ np.uint64(1 << 63))  # The latest sorts first.
-        if self.by == "row":
-            keys = combine(hash_strings(rows["id"]), hash_strings(rows["text"]))
-        else:
-            keys = groups_of(rows)
+        keys = post_keys(rows) if self.by == "row" else groups_of(rows)
         keys = combine(keys, int(self.seed))
         # In a bucket, an inferred row could be withheld for the sake of a stranger.
         exact = self._links_by_text or "geo_level" in rows.schema.names

@@ -54,7 +54,6 @@ class Geocoder:
     ) -> None:
         self.gazetteer = gazetteer if isinstance(gazetteer, Gazetteer) else load(gazetteer)
         self.nearest_km = nearest_km
-        self._is_world = self.gazetteer is load("world")
 
     def __enter__(self) -> "Geocoder":
         return self
@@ -116,7 +115,7 @@ class Geocoder:
         if not own and not math.isnan((point := point_in(query))[0]):
             return [_Entry(-1, "", *point)]
         is_label = own and "," in query and self.gazetteer.labels[own[0].place] == query
-        if self._is_world and not is_label:
+        if not is_label and self.gazetteer is load("world"):
             return list(dict.fromkeys([*map(self._entry, _meanings(query)), *own]))
         return own or [one for one in map(self._entry, _meanings(query)) if one.place >= 0]
 

@@ -1,11 +1,11 @@
 """Turn a table's rows into places: which rows belong together, and what each place is called."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, numbered
 from ..sphere import to_degrees, to_vectors
 from .neighbours import connected_components
 from .places import Circles, Places
@@ -50,13 +50,7 @@ def group_nearby(keys: Sequence[Hashable], lat: Floats, lon: Floats, radius_km: 
     for rows in (rows for rows in rows_by_key.values() if len(rows) > 1):
         first = connected_components(vectors[:, rows], radius_km[rows], SAME_PLACE_KM)
         group[rows] = np.array(rows)[first]
-    return _number_distinct(group.tolist())
-
-
-def _number_distinct(keys: Iterable[Hashable]) -> Ints:
-    """Number keys by first appearance: "b", "a", "b" gives 0, 1, 0."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+    return numbered(group.tolist())[1]
 
 
 def _place_of_each_row(table: Table) -> Ints:
@@ -69,7 +63,7 @@ def _place_of_each_row(table: Table) -> Ints:
         no_centre, group_nearby([keys[row] for row in no_centre], *circles), strict=True
     ):
         identity[row] = int(group)
-    return _number_distinct(identity)
+    return numbered(identity)[1]
 
 
 def _centres(table: Table, owner: Ints, first: Ints) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, numbered
 from .atlas import atlas
 
 # In powers of ten. A language counts half if it is a country's second, and half if it is English.
@@ -31,7 +31,7 @@ class Hints:
         find: Callable[[list[str]], Ints],
     ) -> None:
         world = atlas()
-        distinct, which = _numbered(zones)
+        distinct, which = numbered([zone or "" for zone in zones])
         cities = [zone.rpartition("/")[2].replace("_", " ").strip().lower() for zone in distinct]
         found = find(cities) if any(cities) else np.full(len(cities), -1)
         hours = np.where(found < 0, np.nan, world.utc_offset[found])
@@ -40,7 +40,7 @@ class Hints:
                 hours[number] = _HOURS_AHEAD[city[0]]
         self._hours = hours[which]
 
-        distinct, which = _numbered(languages)
+        distinct, which = numbered([language or "" for language in languages])
         known = {code: number for number, code in enumerate(sorted({*chain(*world.languages)}))}
         codes = (language.lower().replace("_", "-").partition("-")[0] for language in distinct)
         self._language = np.array([known.get(code, -1) for code in codes], np.intp)[which]
@@ -56,10 +56,3 @@ class Hints:
         is_same_time = np.abs(atlas().utc_offset[place] - self._hours[row]) <= 1
         is_spoken = self._worth[self._language[row], atlas().country[place]]
         return _SAME_TIME * is_same_time + _SAME_LANGUAGE * is_spoken
-
-
-def _numbered(values: Sequence[str | None]) -> tuple[list[str], Ints]:
-    """The distinct values, and each value's position among them."""
-    numbers: dict[str, int] = {}
-    which = np.array([numbers.setdefault(value or "", len(numbers)) for value in values], np.intp)
-    return list(numbers), which

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Ints, runs
+from ..arrays import Floats, Ints, numbered, runs
 from ..errors import GazetteerError
 from ..sphere import on_earth
 from .answers import Answers, answers_from
@@ -49,10 +49,7 @@ class Resolver:
         people: Floats | None = None,
     ) -> None:
         longest = LONGEST_TEXT if prose else LONGEST_PROFILE
-        distinct: dict[str, int] = {}
-        which = np.array(
-            [distinct.setdefault(one[:longest], len(distinct)) for one in strings], int
-        )
+        distinct, which = numbered([one[:longest] for one in strings])
         points = np.array([_NOWHERE if prose else point_in(one) for one in distinct]).reshape(-1, 2)
         # With "ÜT: 53.80,-1.55", Utah is not meant.
         named = [

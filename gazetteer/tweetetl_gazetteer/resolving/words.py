@@ -8,12 +8,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
-from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Ints, numbered
 
 Keys: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
 
@@ -67,9 +66,8 @@ class Tokens:
         text = "".join([string.replace("\n", "|") + "\n" for string in strings])
         text = _HANDLE_OR_LINK.sub("|", unicodedata.normalize("NFKC", text)).replace("_", " ")
         tokens = _TOKEN.findall(_ENDS_A_CJK_NAME.sub(" ", text))
-        numbers = dict(zip(dict.fromkeys(tokens), count()))
-        self._which = np.fromiter(map(numbers.__getitem__, tokens), np.intp, len(tokens))
-        self._written, self._plain = list(numbers), list(map(plain, numbers))
+        written, self._which = numbered(tokens)
+        self._plain = list(map(plain, written))
 
         self.key: Keys = word_keys(self._plain)[self._which]
         self.is_flag = self._where(
@@ -80,8 +78,8 @@ class Tokens:
         )
         self.is_word = self._where([word[0].isalnum() for word in self._plain])
         self.is_number = self._where([word[0].isdigit() for word in self._plain])
-        self.is_capitalised = self._where([not word[0].islower() for word in self._written])
-        self.is_upper = self._where([word.isupper() for word in self._written])
+        self.is_capitalised = self._where([not word[0].islower() for word in written])
+        self.is_upper = self._where([word.isupper() for word in written])
         self.length = np.array(list(map(len, self._plain)), np.intp)[self._which]
         ends = self.among({"\n"})
         self.string: Ints = np.cumsum(ends) - ends
@@ -92,7 +90,3 @@ class Tokens:
     def among(self, words: frozenset[str] | set[str]) -> Bools:
         """Which tokens are one of these plain words or marks."""
         return self._where([word in words for word in self._plain])
-
-    def written(self, start: int, stop: int) -> str:
-        """The tokens from `start` up to `stop`, as they were written, with spaces between."""
-        return " ".join(self._written[number] for number in self._which[start:stop])

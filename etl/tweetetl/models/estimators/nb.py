@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Ints, Keys, whole
+from ...arrays import Ints, Keys, search, whole
 from ...errors import TweetetlError
 from ...options import Option, Settings
 from ...options.modelling import Wording
 from .. import linear
-from ..features.hashing import CLASS_MASK, Features, Recipe, locate
+from ..features.hashing import CLASS_MASK, Features, Recipe
 from ..files import Array, Arrays
 from ..posts import Posts
 
@@ -148,7 +148,7 @@ def weights_of(tally: Tally, sizes: Array, variant: str, alpha: float) -> Arrays
 
 def log_probabilities(weights: linear.Weights, absent: Array, features: Features) -> Array:
     """Texts by classes, as overconfident as Naive Bayes always is."""
-    known = features.sums(locate(features.key, weights.keys)[1])
+    known = features.sums(search(features.key, weights.keys)[1])
     joint = weights.sums(features) + known[:, None] * absent + weights.bias
     joint -= joint.max(1, keepdims=True)
     return joint - np.log(np.exp(joint).sum(1, keepdims=True))

@@ -12,7 +12,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import GOLDEN, Flags, Ints, Keys, among, bytes_of, distinct, flags, ranges, scramble
+from ...arrays import (
+    GOLDEN,
+    Flags,
+    Ints,
+    Keys,
+    among,
+    bytes_of,
+    distinct,
+    flags,
+    ranges,
+    scramble,
+    search,
+)
 from ...records import STRING
 from ...stages.text import clean_texts
 from ..files import Array
@@ -102,7 +114,7 @@ class Features(NamedTuple):
     def factors(self, keys: Keys) -> tuple[Matrix, Matrix]:
         """Sparse matrices of texts by terms, and of terms by the sorted `keys`."""
         used, terms = np.flatnonzero(self.used()), len(self.starts) - 1
-        column, known = locate(self.key[used], keys)
+        column, known = search(self.key[used], keys)
         used, column = used[known], column[known]
         return (
             sparse(self.row, self.term, (self.height, terms)),
@@ -115,15 +127,6 @@ class Features(NamedTuple):
         product = texts @ terms
         product.sort_indices()  # Sums then round the same way in any batch.
         return product
-
-
-def locate(keys: Keys, ordered: Keys) -> tuple[Ints, Flags]:
-    """Where each key is in the sorted array, and whether it is there at all."""
-    at, order = np.zeros(len(keys), np.int64), np.argsort(keys)
-    if not len(ordered):
-        return at, at > 0
-    at[order] = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
-    return at, ordered[at] == keys
 
 
 def _key(hashes: Keys, gram: bool = False) -> Keys:
@@ -196,7 +199,7 @@ def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Featu
         term = np.append(term, len(words) + coded.indices.to_numpy())
     if recipe.inner_names and names:  # "Hull" has the feature of "Kingston upon Hull" too.
         for terms, keys, *_ in list(found):
-            at, is_nickname = locate(keys, names.nicknames)
+            at, is_nickname = search(keys, names.nicknames)
             city = names.nicknamed[at[is_nickname]]
             found.append((terms[is_nickname], names.keys[city], 1, names.sizes[city], True))
     for size in recipe.grams:

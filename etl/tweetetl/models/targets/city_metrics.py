@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from tweetetl_gazetteer import haversine_km
 
-from ...arrays import Flags, Floats, Ints, Keys, whole
+from ...arrays import Flags, Floats, Ints, Keys, calibration_error, whole
 from .. import holdout
 from ..files import Array
 from ..geometry import error_summary
@@ -50,8 +50,6 @@ def _macro_f1(per_city: dict[str, dict[str, Any]]) -> float:
 
 def _confidence(right: Flags, confidence: Floats) -> dict[str, Any]:
     """How well confidence is calibrated, and the accuracy when only the surest are answered."""
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    gaps = np.abs(np.bincount(bins, right - confidence))
     # Rows with the same confidence are answered together or not at all.
     levels, level = np.unique(-confidence, return_inverse=True)
     answered = np.cumsum(np.bincount(level))
@@ -59,7 +57,7 @@ def _confidence(right: Flags, confidence: Floats) -> dict[str, Any]:
     steps = np.unique(np.searchsorted(coverage, np.arange(1, 21) / 20 - 1e-9))
     curve = pa.table({"min_confidence": -levels, "coverage": coverage, "accuracy": accuracy})
     return {
-        "calibration_error": float(gaps.sum() / len(right)),
+        "calibration_error": calibration_error(confidence, right, _BINS),
         "coverage_at_95_precision": float(coverage[accuracy >= 0.95].max(initial=0)),
         "coverage": curve.take(steps).to_pylist(),
     }

@@ -13,16 +13,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Flags, combine, floats, hash_strings
+from tweetetl_gazetteer import LEVELS
+
+from ...arrays import Flags, floats
 from ...errors import TweetetlError
 from ...options import Settings, pick
 from ...options.pipeline import KeepAll, Locating
 from ...records import INFERRED, STRING, Batch, select
 from ..base import Step, Survey
 from ..position import faults, is_inferred, on_earth, points
-from ..quotas import author_keys
+from ..quotas import author_keys, post_keys
 from . import homes, names, scoring
-from .guesses import AUTHOR, LEVELS, POST, PROFILE, Guesser, Guesses, Standard
+from .guesses import AUTHOR, POST, PROFILE, Guesser, Guesses, Standard
 from .model import LocatingModel, model_guesses
 
 _NEEDS = {"author": "user", "profile": "user_location", "text": "text", "model": "text"}
@@ -62,7 +64,7 @@ class Sources(Survey):
 
     def evidence(self, rows: pa.RecordBatch) -> _Evidence:
         geotagged = select(rows, _is_geotagged(rows))
-        posts = combine(hash_strings(geotagged["id"]), hash_strings(geotagged["text"]))
+        posts = post_keys(geotagged)
         wanted = [AUTHOR, PROFILE, "lat", "lon"]
         if {"text", "model"} & set(self.order):
             wanted += [name for name in ("user", "text", *names.HINTS) if name in rows.schema.names]
@@ -91,9 +93,9 @@ class Sources(Survey):
             found["author"] = homes.Homes(geotagged), homes.blind(geotagged), every_row
         if {"profile", "text"} & set(self.order):
             known = names.Names(profiles, geotagged)
-            found["profile"] = (*known.profile_source(), every_row)
-            if "text" in self.order:
-                found["text"] = (*known.text_source(), every_row)
+            for source, prepare in (("profile", known.profile_source), ("text", known.text_source)):
+                if source in self.order:
+                    found[source] = (*prepare(), every_row)
         if self.model:
             guesser = partial(model_guesses, self.model)
             found["model"] = guesser, guesser(geotagged), ~self.model.has_seen(pa.table(geotagged))
@@ -135,9 +137,8 @@ class Sources(Survey):
             geo_level=pa.array(LEVELS, STRING).take(pa.array(answers.level, mask=~placed)),
             geo_confidence=pa.array(answers.confidence, mask=~placed),
         )
-        if (
-            "distance_km" in rows.schema.names
-        ):  # What geocode said of a withdrawn position goes too.
+        # What geocode said of a withdrawn position goes too.
+        if "distance_km" in rows.schema.names:
             labels = [
                 name for name in ("country", "city", "distance_km") if name in rows.schema.names
             ]

@@ -6,13 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tweetetl_gazetteer import LEVELS
+from ...arrays import Flags, Floats, Ints, Keys, search
 
-from ...arrays import Flags, Floats, Ints
-
-__all__ = ["AUTHOR", "LEVELS", "NEAR_KM", "POST", "PROFILE", "Guesser", "Guesses", "Standard"]
-
-NEAR_KM = 161
 # Working columns: hashes of a row's author, its profile, and its id and text. 0 for none.
 AUTHOR, PROFILE, POST = "__locate_author", "__locate_profile", "__locate_post"
 
@@ -69,7 +64,7 @@ class Standard(NamedTuple):
         return (guesses.level >= 0) & ~too_coarse & ~unsure
 
 
-def positions_in(ordered: np.ndarray, keys: np.ndarray) -> Ints:
+def positions_in(ordered: Keys, keys: Keys) -> Ints:
     """Where each key is in a sorted array, or -1."""
-    at = np.searchsorted(ordered, keys)
-    return np.where((np.append(ordered, ordered.dtype.type(0))[at] == keys) & (keys != 0), at, -1)
+    at, is_there = search(keys, ordered)
+    return np.where(is_there, at, -1)

@@ -4,11 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from tweetetl_gazetteer import haversine_km
+from tweetetl_gazetteer.resolving.whereabouts import NEAR_KM
 
 from ...arrays import Floats, Ints, combine, earlier_equals
 from ...records import select
 from ..position import points
-from .guesses import AUTHOR, NEAR_KM, POST, Guesses, positions_in
+from .guesses import AUTHOR, POST, Guesses, positions_in
 
 # The busiest cell is found at each of these sizes in turn, within the one before.
 _CELL_DEGREES = (4, 1, 0.25, 0.05)

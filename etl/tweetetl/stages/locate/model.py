@@ -4,8 +4,10 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from tweetetl_gazetteer.resolving.whereabouts import NEAR_KM
+
 from ...arrays import Flags, Floats
-from .guesses import NEAR_KM, Guesses
+from .guesses import Guesses
 
 
 class LocatingModel(Protocol):

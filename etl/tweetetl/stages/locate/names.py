@@ -10,7 +10,7 @@ from tweetetl_gazetteer import Answers
 from tweetetl_gazetteer.resolving.resolver import Resolver
 from tweetetl_gazetteer.resolving.whereabouts import Whereabouts
 
-from ...arrays import Keys, combine, distinct, hash_strings
+from ...arrays import Flags, Keys, combine, distinct, hash_strings
 from ...records import STRING
 from ..position import points
 from .guesses import AUTHOR, PROFILE, Guesser, Guesses, positions_in
@@ -38,11 +38,16 @@ def _column(rows: pa.RecordBatch, name: str) -> pa.Array:
 
 
 def _once_an_author(profiles: pa.RecordBatch) -> pa.RecordBatch:
-    """The rows with a profile, less repeats by one author. An unknown author is never a repeat."""
+    """The rows with a profile, less repeats by one author."""
     authors, keys = profiles[AUTHOR].to_numpy(), profiles[PROFILE].to_numpy()
+    return profiles.filter(_firsts(combine(keys, authors), authors) & (keys != 0))
+
+
+def _firsts(keys: Keys, authors: Keys) -> Flags:
+    """The first row with each key, and every row whose author is unknown."""
     kept = authors == 0
-    kept[np.unique(combine(keys, authors), return_index=True)[1]] = True
-    return profiles.filter(kept & (keys != 0))
+    kept[np.unique(keys, return_index=True)[1]] = True
+    return kept
 
 
 class Names:
@@ -60,8 +65,7 @@ class Names:
         self._resolver = _resolver(profiles.take(first), "user_location", people=people)
         self._blind = self._resolver.whereabouts()
         authors = geotagged[AUTHOR].to_numpy()
-        once = authors == 0
-        once[np.unique(authors, return_index=True)[1]] = True
+        once = _firsts(authors, authors)
         lat, lon = points(geotagged)
         self._informed = self._blind.with_points(lat[once], lon[once])
 

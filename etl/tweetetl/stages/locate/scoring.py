@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from tweetetl_gazetteer import haversine_km
+from tweetetl_gazetteer.resolving.whereabouts import NEAR_KM
 
-from ...arrays import Flags, Floats, distinct, scramble
+from ...arrays import Flags, Floats, calibration_error, distinct, scramble
 from ..position import points
-from .guesses import AUTHOR, NEAR_KM, Guesses, Standard
+from .guesses import AUTHOR, Guesses, Standard
 
 _UNCHANGED = np.array([0.0, 1.0, 0.0])
 # How hard each weight is held to _UNCHANGED. It takes a few dozen authors to move one far.
@@ -106,14 +107,12 @@ def _score(guesses: Guesses, km: Floats, usable: Flags, standard: Standard) -> d
     km, confidence = km[answered], guesses.confidence[answered]
     if not len(km):
         return {"rows": rows, "answered": 0.0}
-    tenth = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
-    figures = {
+    figures: dict[str, Any] = {
         "answered": len(km) / rows,
         "median_km": np.median(km),
         "within_25km": np.mean(km < 25),
         "within_161km": np.mean(km < NEAR_KM),
         "mean_confidence": np.mean(confidence),
-        "calibration_error": np.abs(np.bincount(tenth, confidence - (km < NEAR_KM))).sum()
-        / len(km),
+        "calibration_error": calibration_error(confidence, km < NEAR_KM, _BINS),
     }
     return {"rows": rows} | {name: round(float(value), 4) for name, value in figures.items()}
