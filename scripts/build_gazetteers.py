@@ -24,9 +24,9 @@ from tweetetl_gazetteer import (
     haversine_km,
 )
 from tweetetl_gazetteer.building import radii
-from tweetetl_gazetteer.geojson import read_polygons
 from tweetetl_gazetteer.lookup.gazetteer import write_shipped
 from tweetetl_gazetteer.names import fold
+from tweetetl_gazetteer.reading.polygons import read_polygons
 
 MAX_CIRCLES = 64
 # Enough to reach cells of about 200 m in England, and of a few km in the world.

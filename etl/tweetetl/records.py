@@ -31,7 +31,12 @@ BASE = {
     "geo_source": STRING,
 }
 # Only where an input has them. A repost whose text starts with "RT @" needs no mark.
-OPTIONAL = {"user_location": STRING, "user_timezone": STRING, "repost": pa.bool_()}
+OPTIONAL = {
+    "place_radius_km": pa.float64(),
+    "user_location": STRING,
+    "user_timezone": STRING,
+    "repost": pa.bool_(),
+}
 DERIVED = {
     "geo_level": STRING,
     "geo_confidence": pa.float64(),
@@ -43,6 +48,8 @@ DERIVED = {
     "mentions": WORDS,
 }
 RECORD = BASE | OPTIONAL | DERIVED
+# From `geocode --areas`. They are carried like any other column, as a file may have its own "area".
+AREA_COLUMNS = ("area_code", "area")
 # The `geo_source` of a row whose coordinates were not numbers. A stage that needs them drops it.
 UNREADABLE = "unreadable"
 # The `geo_source` of a row whose position `locate` inferred. The last two read it from the text.
@@ -58,7 +65,7 @@ _LINE_BITS = 40
 # Reasons that mean a fault in the file, as opposed to a row that is merely not wanted.
 BAD = frozenset({"malformed", "unclosed_quote", "bad_encoding", "bad_coordinates"})
 # Reasons whose rows the report's map shows, beside the kept ones.
-MAPPED = frozenset({"outside_region", "no_city"})
+MAPPED = frozenset({"outside_region", "no_city", "no_area"})
 
 
 def origin_of(source: int, line: int) -> int:

@@ -1,4 +1,4 @@
-"""Offline lookup of cities and countries, by coordinates or by name: arrays in, arrays out."""
+"""Offline lookup of cities, areas and countries, by point or by name: arrays in, arrays out."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ __all__ = [
     "MAX_CIRCLES",
     "SHIPPED",
     "Answers",
+    "Areas",
     "Countries",
     "Finding",
     "FitReport",
@@ -29,6 +30,7 @@ __all__ = [
     "covering",
     "haversine_km",
     "load",
+    "load_areas",
     "load_region",
     "resolve",
     "to_columns",
@@ -42,6 +44,7 @@ _MODULES = {
     "building.circle_fitting": ("MAX_CIRCLES",),
     "building.export": ("to_geojson",),
     "building.fit_report": ("FitReport", "PlaceFit"),
+    "lookup.areas": ("Areas", "load_areas"),
     "lookup.coverage": ("covering",),
     "lookup.geocoder": ("Geocoder",),
     "lookup.regions": ("Region", "load_region"),
@@ -57,6 +60,7 @@ if TYPE_CHECKING:
     from .building.circle_fitting import MAX_CIRCLES
     from .building.export import to_geojson
     from .building.fit_report import FitReport, PlaceFit
+    from .lookup.areas import Areas, load_areas
     from .lookup.coverage import covering
     from .lookup.geocoder import Geocoder
     from .lookup.regions import Region, load_region

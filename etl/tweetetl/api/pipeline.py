@@ -100,7 +100,10 @@ def filter(data: Data, **options: Unpack[FilterOptions]) -> Result:
 
 @takes(GeocodeOptions)
 def geocode(data: Data, **options: Unpack[GeocodeOptions]) -> Result:
-    """Add `country`, `city` and `distance_km`, and drop rows in no city."""
+    """Add `country`, `city` and `distance_km`, and drop rows in no city.
+
+    With `areas`, also add `area_code` and `area`, and drop the rows in no area instead.
+    """
     settings = settings_of(options, GeocodeOptions)
     return deliver(data, open_job(data, geocode_steps(settings), settings), settings)
 

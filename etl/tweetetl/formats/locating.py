@@ -21,10 +21,11 @@ _POINT, _UNREADABLE = np.int8(0), np.int8(2)
 
 
 def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Array]:
-    """Return the columns `lat`, `lon` and `geo_source` for some rows, and any `geo_level`.
+    """Return the columns `lat`, `lon` and `geo_source` for some rows.
 
-    An exact point wins over a place's box. A place too wide to have a centre is a "place" with no
-    position. A missing position is NaN, as Arrow is slow with nulls.
+    Any `geo_level` and `place_radius_km` come too. An exact point wins over a place's box. A place
+    too wide to have a centre is a "place" with no position. A missing position is NaN, as Arrow is
+    slow with nulls.
     """
     found = _Positions(cells, inputs)
     for name in cells.mapping.choices.columns("point"):
@@ -42,7 +43,12 @@ def positions_of(cells: Cells, inputs: Mapping[int, Input]) -> dict[str, pa.Arra
         source = np.where(still_holds & (stored != _POINT), stored, source)
     # Geocoding is done while parsing, and must know a region's point from a town's.
     level = cells["geo_level"]
-    return ({} if level is None else {"geo_level": pc.ascii_lower(codes(level))}) | {
+    columns = {} if level is None else {"geo_level": pc.ascii_lower(codes(level))}
+    if "place_radius_km" in inputs[next(iter(inputs))].schema:
+        radius = cells["place_radius_km"]
+        radius = found.radius_km if radius is None else numbers(radius)[0]
+        columns["place_radius_km"] = pa.array(radius, mask=np.isnan(radius) | nowhere)
+    return columns | {
         "lat": pa.array(found.lat),
         "lon": pa.array(found.lon),
         "geo_source": _SOURCES.take(pa.array(source, mask=nowhere & (source == _POINT))),
@@ -55,7 +61,7 @@ class _Positions:
     def __init__(self, cells: Cells, inputs: Mapping[int, Input]) -> None:
         self._cells, self._inputs = cells, inputs
         self.lat, self.lon, self.unreadable = _axes(cells, "lat", "lon")
-        self.place = np.zeros(cells.count, bool)
+        self.place, self.radius_km = np.zeros(cells.count, bool), np.full(cells.count, np.nan)
 
     def _lacking(self) -> Flags:
         return (np.isnan(self.lat) | np.isnan(self.lon)) & ~self.place
@@ -83,6 +89,8 @@ class _Positions:
             used = used | ((on_edge | central) & (lats[0] < lats[1]))
         used &= found.given
         self._set(rows[used], lat[used], lon[used], found.is_box[used] | is_place)
+        boxes = np.flatnonzero(used & found.is_box)
+        self.radius_km[rows[boxes]] = positions.radii_km(lats[:, boxes], lons[:, boxes])
         if not is_place and found.unreadable.any():  # A place's name there is just no position.
             numeric = flags(pc.match_substring_regex(texts(column), r"\d[.,]\d"))
             self.unreadable[rows] |= found.unreadable & numeric

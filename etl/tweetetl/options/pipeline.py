@@ -6,9 +6,9 @@ from typing import Annotated, Literal, TypedDict
 
 from . import Option
 from .reading import Reading
-from .types import GazetteerLike, ModelLike, PathLike, RegionLike, WordList
+from .types import AreasLike, GazetteerLike, ModelLike, PathLike, RegionLike, WordList
 
-_REGION = "A country or UK nation, a GeoJSON file, or any."
+_REGION = "A country or UK nation, a file of polygons, or any."
 
 
 class Running(Reading, total=False):
@@ -97,9 +97,28 @@ class Lookup(TypedDict, total=False):
     ]
 
 
+class OwnAreas(TypedDict, total=False):
+    areas: Annotated[
+        "AreasLike | None",
+        Option(
+            "Your own polygons: GeoJSON, TopoJSON, a shapefile or a GeoPackage.", metavar="FILE"
+        ),
+    ]
+    code_property: Annotated[
+        str | None, Option("The property with the areas' codes, if unclear.", metavar="NAME")
+    ]
+    name_property: Annotated[
+        str | None, Option("The property with the areas' names, if unclear.", metavar="NAME")
+    ]
+    layer: Annotated[
+        str | None, Option("The layer with the areas, if there are several.", metavar="NAME")
+    ]
+
+
 class Geocoding(Lookup, PointsOnly, total=False):
     region: Annotated[
-        "RegionLike | None", Option(f"{_REGION} Default: the gazetteer's own.", None, "NAME|FILE")
+        "RegionLike | None",
+        Option(f"{_REGION} Default: the --areas, or the gazetteer's own.", None, "NAME|FILE"),
     ]
 
 
@@ -142,7 +161,7 @@ class FilterOptions(Filtering, IngestOptions): ...
 class LocateOptions(Locating, KeepAll, IngestOptions): ...
 
 
-class GeocodeOptions(Geocoding, KeepAll, IngestOptions): ...
+class GeocodeOptions(Geocoding, OwnAreas, KeepAll, IngestOptions): ...
 
 
 class CleanOptions(Language, Stopwords, KeepAll, IngestOptions): ...
@@ -151,7 +170,9 @@ class CleanOptions(Language, Stopwords, KeepAll, IngestOptions): ...
 class SplitOptions(Splitting, Running): ...
 
 
-class RunOptions(Geocoding, Language, Stopwords, Thinning, Locating, SplitOptions, total=False):
+class RunOptions(
+    Geocoding, OwnAreas, Language, Stopwords, Thinning, Locating, SplitOptions, total=False
+):
     locate: Annotated[bool, Option("First infer the missing positions, as `locate` does.")]
 
 

@@ -58,7 +58,8 @@ class Job(ExitStack):
         needed = [column for column in needed if column != "lat" or "locate" not in names]
         # With no stage, the job is `ingest`, whose output may go on to any command.
         wanted = PROFILE if "locate" in names or not names else ()
-        request = Request(needed, wanted, more, geocoding="geocode" in names)
+        finding_areas = any("areas" in stage.settings for stage in stages)
+        request = Request(needed, wanted, more, "geocode" in names, finding_areas)
         with ExitStack() as opening:
             finder = Finder(opening)
             self.inputs = open_inputs(data, reading, request, finder)

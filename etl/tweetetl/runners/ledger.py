@@ -33,6 +33,9 @@ _MOST_BAD_SHARE, _FEW_BAD_ROWS = 0.05, 10
 _NEXT_TO_TRY = {
     "outside_region": "Try --region and --gazetteer.",
     "no_city": "Try --gazetteer or --nearest.",
+    "no_area": "Check that the --areas cover these posts.",
+    "too_coarse_for_area": "These positions are only the centres of places, which are much larger "
+    "than the areas. Try larger --areas.",
     "other_language": "Try --lang.",
     "undetermined_language": "Try --keep-undetermined.",
     "no_coordinates": "Check --lat-col and --lon-col, or infer positions with locate.",

@@ -1,11 +1,12 @@
-"""Open a gazetteer or a region from a shipped name, a file or a table."""
+"""Open a gazetteer, a region or some areas from a shipped name, a file or a table."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import tweetetl_gazetteer
 from tweetetl_gazetteer import SHIPPED, Gazetteer, GazetteerError, Region, load, load_region
 
 from ..errors import TweetetlError
@@ -13,7 +14,12 @@ from ..formats.layouts.roles import ALIASES
 from ..formats.reading import read_table
 from ..formats.values.numbers import numbers
 from ..formats.values.strings import labels
+from ..options import Settings, pick
+from ..options.pipeline import OwnAreas
 from ..options.types import Data, GazetteerLike, RegionLike
+
+if TYPE_CHECKING:
+    from tweetetl_gazetteer import Areas
 
 _NUMBERS = {
     "lat": f"lat latitude {ALIASES['lat']} centroidlat",
@@ -71,3 +77,26 @@ def open_region(region: RegionLike) -> Region | None:
         return region
     with gazetteer_errors():
         return None if str(region).lower() == "any" else load_region(region)
+
+
+def open_areas(settings: Settings) -> "Areas | None":
+    """The areas that the options of `OwnAreas` name, if any."""
+    own = pick(settings, OwnAreas)
+    if (source := own.pop("areas")) is None:
+        if any(own.values()):
+            raise TweetetlError("--code-property, --name-property and --layer need --areas.")
+        return None
+    if isinstance(source, tweetetl_gazetteer.Areas):
+        return source
+    with gazetteer_errors():
+        return tweetetl_gazetteer.load_areas(source, **own)
+
+
+def recorded_areas(settings: Settings) -> Settings:
+    """Those options for the manifest, from which a map can find the polygons again."""
+    if (source := settings["areas"]) is None:
+        return {}
+    is_file = isinstance(source, str | os.PathLike)
+    return pick(settings, OwnAreas) | {
+        "areas": str(Path(source).absolute()) if is_file else "custom"
+    }

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, Keys, distinct
+from ..arrays import Flags, Floats, Keys, distinct
 from ..records import Batch
 from .base import Survey
 from .position import is_inferred, on_earth, points
@@ -75,25 +75,38 @@ def most_authors_first(shared: Iterable[dict[str, Any]]) -> list[dict[str, Any]]
     return sorted(shared, key=lambda point: (-point["authors"], point["lat"], point["lon"]))
 
 
+def shared_positions(parts: Sequence[Keys]) -> tuple[Floats, Floats]:
+    """The latitudes and longitudes of the points that `find_shared_points` lists."""
+    found = find_shared_points(parts)
+    return np.array([one["lat"] for one in found]), np.array([one["lon"] for one in found])
+
+
+def is_at(rows: pa.RecordBatch, lat: Floats, lon: Floats) -> Flags:
+    """Which rows are at one of these points."""
+    north, east = points(rows)
+    found = on_earth(north, east)
+    found[found] = np.isin(_packed(north[found], east[found]), _packed(lat, lon))
+    return found
+
+
+def drop_or_unlabel(batch: Batch, reason: str, mask: Flags, labels: Sequence[str]) -> Batch:
+    """Empty the columns `labels` in the rows under a mask or, given none, drop those rows."""
+    if not labels:
+        return batch.drop(**{reason: mask})
+    return batch.assign(**{name: pc.if_else(mask, None, batch.rows[name]) for name in labels})
+
+
 @dataclass(frozen=True)
 class SharedPoints(Survey):
-    """The step that drops rows at shared points. With `keep_all`, they only lose their city."""
+    """The step that drops rows at shared points. Given `labels`, they only lose those."""
 
-    keep_all: bool = False
+    labels: tuple[str, ...] = ()
 
     def evidence(self, rows: pa.RecordBatch) -> Keys:
         return points_and_authors(rows)
 
     def verdict(self, evidence: Sequence[Keys]) -> Callable[[Batch], Batch]:
-        found = find_shared_points(evidence)
-        lat, lon = (np.array([point[axis] for point in found]) for axis in ("lat", "lon"))
-        return partial(self._drop_or_unlabel, _packed(lat, lon))
+        return partial(self._refuse, *shared_positions(evidence))
 
-    def _drop_or_unlabel(self, centres: Keys, batch: Batch) -> Batch:
-        lat, lon = points(batch.rows)
-        shared = on_earth(lat, lon)
-        shared[shared] = np.isin(_packed(lat[shared], lon[shared]), centres)
-        if not self.keep_all:
-            return batch.drop(not_a_point=shared)
-        labels = ("city", "distance_km")
-        return batch.assign(**{name: pc.if_else(shared, None, batch.rows[name]) for name in labels})
+    def _refuse(self, lat: Floats, lon: Floats, batch: Batch) -> Batch:
+        return drop_or_unlabel(batch, "not_a_point", is_at(batch.rows, lat, lon), self.labels)

@@ -8,10 +8,10 @@ import shapely
 
 from ..arrays import Floats
 from ..errors import GazetteerError
-from ..geojson import GeoJSON, read_polygons
 from ..lookup.gazetteer import Gazetteer
 from ..lookup.grouping import group_nearby
 from ..lookup.table import Columns, Table
+from ..reading.polygons import Polygons, read_polygons
 from ..sphere import HALF_WAY_ROUND_KM, arc_km
 from .circle_fitting import MAX_CIRCLES, fit_discs
 from .fit_report import FitReport, measure
@@ -33,7 +33,7 @@ class _Area(NamedTuple):
 
 
 def build_from_geojson(
-    source: GeoJSON, *, name_property: str | None = None, max_circles: int = MAX_CIRCLES
+    source: Polygons, *, name_property: str | None = None, max_circles: int = MAX_CIRCLES
 ) -> tuple[Gazetteer, FitReport]:
     """Fit up to `max_circles` circles to each place in a GeoJSON file or mapping.
 

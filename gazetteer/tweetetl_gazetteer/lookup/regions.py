@@ -1,26 +1,22 @@
-"""Regions to keep points in: countries by name or code, or the polygons of a GeoJSON file."""
+"""Regions to keep points in: countries by name or code, or the polygons of a file."""
 
 from __future__ import annotations
 
 import os
-import threading
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..arrays import Bools, Ints
 from ..errors import GazetteerError
 from ..names import fold
-from ..sphere import as_points, on_earth
+from ..sphere import answer_valid, as_points
 from .borders import countries
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-# A prepared geometry builds its index on first use, and GEOS does not guard that from threads.
-_geos_lock = threading.Lock()
 
 
 class Region(ABC):
@@ -60,37 +56,26 @@ class _NamedRegion(Region):
 
 
 class _PolygonRegion(Region):
-    def __init__(self, name: str, polygons: list[Any]) -> None:
-        import shapely
+    def __init__(self, path: Path) -> None:
+        from ..reading.polygons import read_polygons
+        from .polygon_index import PolygonIndex
 
-        self.name = name
-        self._tree = shapely.STRtree(shapely.get_parts(polygons))
+        self.name = path.name
+        self._index = PolygonIndex([polygon for _, polygon in read_polygons(path)])
 
     def contains(self, lat: ArrayLike, lon: ArrayLike, located: Ints | None = None) -> Bools:
-        import shapely
-
-        lat, lon = as_points(lat, lon)
-        valid = np.flatnonzero(on_earth(lat, lon))
-        boxed, polygon = self._tree.query(shapely.points(lon[valid], lat[valid]))
-        point, polygons = valid[boxed], self._tree.geometries[polygon]
-        inside = np.zeros(len(lat), bool)
-        with _geos_lock:
-            shapely.prepare(polygons)
-            inside[point[shapely.intersects_xy(polygons, lon[point], lat[point])]] = True
-        return inside
+        return answer_valid(self._index.find, *as_points(lat, lon)) >= 0
 
 
 def load_region(source: str | os.PathLike[str]) -> Region:
-    """A country or a nation of the UK, by name or ISO code in any case, or a GeoJSON file."""
+    """A country or a nation of the UK, by name or ISO code in any case, or a file of polygons."""
     if not isinstance(source, str | os.PathLike):
         raise GazetteerError(f"a region is a name, a code or a path, not {source!r}")
     regions, path = countries().regions, Path(source)
     if isinstance(source, str) and path.name == source and fold(source) in regions:
         return _NamedRegion(*regions[fold(source)])
     if os.path.exists(path) and not path.is_dir():  # noqa: PTH110
-        from ..geojson import read_polygons
-
-        return _PolygonRegion(path.name, [polygon for _, polygon in read_polygons(path)])
+        return _PolygonRegion(path)
 
     from difflib import get_close_matches
 

@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from ...options.reading import Reading
-from ...records import BASE, RECORD
+from ...records import AREA_COLUMNS, BASE, RECORD
 from ..readers.header import plain
 from ..readers.sample import Sample
 from ..readers.table import Table
@@ -36,6 +36,7 @@ class Request(NamedTuple):
     wants: Sequence[str] = ()  # Those that are read from a raw file only on request.
     more: Aliases | None = None  # Further columns to carry, where an input has them.
     geocoding: bool = False  # If so, a file's own city makes way for ours.
+    finding_areas: bool = False  # Likewise for its own area.
     glance: bool = False  # If so, only the start of a large file is looked at.
 
 
@@ -69,8 +70,9 @@ class Mapping:
 
     @property
     def record_columns(self) -> set[str]:
-        """The roles that give a column. `repost` gives none where reposts are dropped as read."""
-        return set(self.roles) - ({"repost"} if self.posts and self.posts[0].equals else set())
+        """The columns that the roles give. `repost` is none where reposts are dropped as read."""
+        given = set(self.roles) | ({"place_radius_km"} if "box" in self.roles else set())
+        return given - ({"repost"} if self.posts and self.posts[0].equals else set())
 
     @property
     def wanted(self) -> list[str]:
@@ -260,6 +262,10 @@ class _Mapper:
         geocoded = "distance_km" in roles and "city" not in self.given
         if self.request.geocoding and "city" in roles and not geocoded:
             extras["source_city"] = roles.pop("city")[0].columns[0]
+        if self.request.finding_areas and not (geocoded and set(AREA_COLUMNS) <= set(extras)):
+            extras |= {
+                f"source_{name}": extras.pop(name) for name in AREA_COLUMNS if name in extras
+            }
 
     def _check(self) -> None:
         roles, problems = self.choices.roles, self.choices.problems

@@ -148,6 +148,13 @@ def centres(lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
     return np.where(wide, np.nan, lat), np.where(wide, np.nan, lon)
 
 
+def radii_km(lats: Floats, lons: Floats) -> Floats:
+    """For each box, the radius of a circle with the same area, to the nearest 10 m."""
+    (south, north), (west, east) = lats, lons
+    high, wide = haversine_km(south, west, north, west), haversine_km(south, west, south, east)
+    return np.sqrt(high * wide / np.pi).round(2)
+
+
 def order_shown(found: Extents, by_land: bool = True) -> Order | None:
     """Which axis comes first in bare pairs, if they show it: by range, then land, then towns."""
     bare = found.given & ~found.named & ((found.first[0] != 0) | (found.second[0] != 0))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...arrays import whole
 from ...errors import TweetetlError
-from ...records import STRING
+from ...records import AREA_COLUMNS, STRING
 from ..provenance import FORMAT_VERSION, pack
 from ..values.escapes import guard_formulas
 from . import geometry
@@ -20,7 +20,7 @@ from .staging import Staging
 Provenance = Mapping[str, Any]
 
 _GROUP_ROWS = 1 << 15
-_FEW_VALUES = ["lang", "geo_source", "country", "city"]
+_FEW_VALUES = ["lang", "geo_source", "country", "city", *AREA_COLUMNS]
 # Snappy does nothing for the numbers, and takes a third off the texts at ten times the cost.
 _UNCOMPRESSED = {"lat", "lon", "distance_km", "text", "clean_text"}
 _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}

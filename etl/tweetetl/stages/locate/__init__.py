@@ -19,7 +19,7 @@ from ...arrays import Flags, floats
 from ...errors import TweetetlError
 from ...options import Settings, pick
 from ...options.pipeline import KeepAll, Locating
-from ...records import INFERRED, STRING, Batch, select
+from ...records import AREA_COLUMNS, INFERRED, STRING, Batch, select
 from ..base import Step, Survey
 from ..position import faults, is_inferred, on_earth, points
 from ..quotas import author_keys, post_keys
@@ -139,9 +139,7 @@ class Sources(Survey):
         )
         # What geocode said of a withdrawn position goes too.
         if "distance_km" in rows.schema.names:
-            labels = [
-                name for name in ("country", "city", "distance_km") if name in rows.schema.names
-            ]
+            labels = {"country", "city", "distance_km", *AREA_COLUMNS} & set(rows.schema.names)
             batch = batch.assign(**{one: pc.if_else(withdrawn, None, rows[one]) for one in labels})
         batch = replace(batch, findings=findings).tally("geotag", is_geotagged)
         for source in INFERRED:
