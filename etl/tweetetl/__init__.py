@@ -22,6 +22,7 @@ __all__ = [
     "check_gazetteer",
     "clean",
     "compare",
+    "count",
     "evaluate",
     "export_gazetteer",
     "filter",
@@ -36,6 +37,7 @@ __all__ = [
     "report",
     "run",
     "sample",
+    "share",
     "split",
     "train",
     "train_nb",
@@ -52,6 +54,8 @@ _HOMES = {
     "api.evaluating": "evaluate",
     "api.inspecting": "inspect",
     "api.comparing": "compare",
+    "api.counting": "count",
+    "api.sharing": "share",
     "api.reporting": "report",
     "api.gazetteers": "build_gazetteer check_gazetteer export_gazetteer lookup",
     "api.scikit": "CityClassifier CoordinateRegressor",
@@ -60,6 +64,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from .api import votes
     from .api.comparing import compare
+    from .api.counting import count
     from .api.evaluating import evaluate
     from .api.gazetteers import build_gazetteer, check_gazetteer, export_gazetteer, lookup
     from .api.inspecting import inspect
@@ -78,6 +83,7 @@ if TYPE_CHECKING:
     )
     from .api.reporting import report
     from .api.scikit import CityClassifier, CoordinateRegressor
+    from .api.sharing import share
     from .api.training import train, train_nb, words
 else:
     # Importing a subpackage binds its name here, once. Do that now, so the function can have it.

@@ -14,9 +14,9 @@ from ..options import pick, takes
 from ..options.modelling import CompareOptions, CountSources, TrainOptions, Wording
 from ..options.types import PathLike
 from .evaluating import evaluate
-from .examples import files_of_split, read_sides
 from .jobs import Result, deliver_table, settings_of
 from .pipeline import split
+from .splits import files_of_split, read_sides
 from .training import train
 
 

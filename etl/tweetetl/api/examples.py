@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -12,10 +11,9 @@ from ..errors import TweetetlError, TweetetlWarning
 from ..formats.layouts.names import listing
 from ..models import holdout
 from ..models.targets import Target
-from ..options.types import Data, PathLike
-from ..records import FROM_TEXT, INFERRED, Batch, public
-from ..runners.job import Job
-from ..runners.splitting import MANIFEST, SIDES
+from ..options.types import Data
+from ..records import FROM_TEXT, INFERRED, Batch
+from ..runners.splitting import SIDES
 from ..stages.position import is_inferred
 from .jobs import AddColumns, open_job
 
@@ -76,28 +74,3 @@ class Examples:
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(list(self))
-
-
-def files_of_split(folder: PathLike) -> list[str]:
-    return [f"{folder}/{name}" for name in (MANIFEST, *(f"{side}.parquet" for side in SIDES))]
-
-
-def read_sides(
-    folder: PathLike,
-    digest: Callable[[str, pa.RecordBatch], pa.RecordBatch] = lambda side, rows: public(rows),
-    *stages: AddColumns,
-) -> tuple[list[pa.Table], dict[str, Any]]:
-    """A split's train and test tables, each batch through `digest`, and its manifest."""
-    tables, stored = [], []
-    for side in SIDES:
-        with Job(Path(folder, f"{side}.parquet"), stages, {}) as job:
-            batches = [digest(side, rows) for rows in job]
-        if not job.ledger.kept:
-            raise TweetetlError(f"The {side} set in {folder} has no rows.")
-        tables.append(pa.Table.from_batches(batches))
-        stored.append(job.inputs[0].table.provenance or {})
-    if stored[0].get("split_id") != stored[1].get("split_id"):
-        raise TweetetlError(
-            f"The train and test files in {folder} are from different runs. Split again."
-        )
-    return tables, stored[0]

@@ -15,9 +15,10 @@ from ..formats.provenance import pack
 from ..formats.writers.files import ArrowWriter, write_table
 from ..formats.writers.staging import STANDARD_OUTPUT, Staging
 from ..options import Settings, declared, pick, resolve
-from ..options.reading import Reading
+from ..options.pipeline import Running
 from ..options.types import Data, PathLike
 from ..records import ORIGIN, Batch, lines_of, public
+from ..runners import gathering
 from ..runners.job import Job
 from ..stages.base import Step
 
@@ -69,17 +70,29 @@ def open_job(
     data: Data, steps: Sequence[Step], settings: Settings, more: Aliases | None = None
 ) -> Job:
     """`more` has the spellings of columns to read beside the record's."""
-    return Job(data, steps, pick(settings, Reading), settings.get("rejects"), more)
+    return Job(data, steps, pick(settings, Running), settings.get("rejects"), more)
 
 
-def on_cluster(output: PathLike | None) -> Any:
+def _cluster() -> Any:
     """The cluster runner's module, which is slow to import and may not be installed."""
     require_extra("distributed", "cluster", "--scheduler")
-    if output in (None, "-"):
-        raise TweetetlError("With --scheduler, name an output with -o.")
     from ..runners import cluster
 
     return cluster
+
+
+def on_cluster(output: PathLike | None) -> Any:
+    """That module, for a job whose workers write their rows to `output`."""
+    if output in (None, "-"):
+        raise TweetetlError("With --scheduler, name an output with -o.")
+    return _cluster()
+
+
+def gather(job: Job, merge: gathering.Merge, scheduler: str | None) -> pa.Table:
+    """Run the job, here or on Dask, and merge its rows into one table."""
+    if not scheduler:
+        return gathering.gather(job, merge)
+    return _cluster().gather(job, merge, scheduler)
 
 
 def deliver(
@@ -98,14 +111,14 @@ def deliver(
         if output is None:
             batches = [public(rows, with_origins=True) for rows in arrange(job)]
             return as_callers_table(data, pa.Table.from_batches(batches), job.finish())
-        writer = _writer(job, output, settings["to"])
+        writer = writer_for(job, output, settings["to"])
         for rows in arrange(job):
             writer.write(public(rows))
         writer.finish(manifest := job.finish())
         return manifest
 
 
-def _writer(job: Job, output: Any, to: str | None) -> Any:
+def writer_for(job: Job, output: Any, to: str | None) -> Any:
     """For a path; "-" for standard output; or anything with a writer's `write` and `finish`."""
     if not isinstance(output, str | os.PathLike):
         return output

@@ -1,6 +1,6 @@
 """From an export to a split: one function for each command."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Unpack
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..errors import TweetetlError
 from ..formats.provenance import readable
 from ..formats.writers.datasets import read_back
+from ..formats.writers.files import write_table
 from ..formats.writers.staging import Staging
 from ..options import Settings, pick, resolve, takes
 from ..options.pipeline import (
@@ -37,6 +38,7 @@ from ..stages.geocode import geocode_steps
 from ..stages.quotas import SAME_TEXT, GeotagsFirst
 from ..stages.split import Split
 from .jobs import Result, as_callers_table, deliver, on_cluster, open_job, settings_of
+from .splits import known_sides
 
 
 class Splits:
@@ -118,7 +120,8 @@ def clean(data: Data, **options: Unpack[CleanOptions]) -> Result:
 @takes(SplitOptions)
 def split(data: Data, output: PathLike | None = None, **options: Unpack[SplitOptions]) -> Splits:
     """Divide rows into train and test. With `output`, write them and a manifest to that folder."""
-    return _divide(data, [], output, settings_of(options, SplitOptions))
+    settings = settings_of(options, SplitOptions)
+    return _divide(data, [], output, _how_to_split(settings, options), settings)
 
 
 @takes(RunOptions)
@@ -135,13 +138,21 @@ def run(data: Data, output: PathLike | None = None, **options: Unpack[RunOptions
         raise TweetetlError("--from, --model, --coarsest and --min-confidence need --locate.")
     if (thinning := pick(settings, Thinning)) != resolve({}, Thinning):
         steps += filter_steps(resolve(thinning | {"lang": "any", "region": "any"}, Filtering))
-    return _divide(data, steps, output, settings)
+    return _divide(data, steps, output, _how_to_split(settings, options), settings)
+
+
+def _how_to_split(settings: Settings, given: Mapping[str, object]) -> Split:
+    how = pick(settings, Splitting)
+    if settings["like"] is not None:
+        how["like"], earlier = known_sides(settings["like"], settings["scheduler"])
+        if given.get("test_size") is None:
+            how["test_size"] = earlier["settings"]["split"]["test_size"]
+    return Split(**how)
 
 
 def _divide(
-    data: Data, before: Sequence[Step], output: PathLike | None, settings: Settings
+    data: Data, before: Sequence[Step], output: PathLike | None, how: Split, settings: Settings
 ) -> Splits:
-    how = Split(**pick(settings, Splitting))
     steps: list[Step] = [how] if how.keep_duplicates else [how, GeotagsFirst(SAME_TEXT), SAME_TEXT]
     origins: dict[str, list[pa.Array]] = {}
     with open_job(data, [*before, *steps], settings) as job:
@@ -171,4 +182,8 @@ def sample(output: PathLike, **options: Unpack[SampleOptions]) -> None:
         Staging() as staging,
         staging.reserve(output).open("w", encoding="utf-8", newline="") as file,
     ):
-        write_export(file, **settings)
+        write_export(file, settings["rows"], settings["seed"])
+        if settings["areas"] is not None:
+            from ..report.shapes import invented_areas
+
+            write_table(invented_areas(), settings["areas"], staging, "geojson")

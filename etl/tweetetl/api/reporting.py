@@ -19,11 +19,11 @@ from ..report.style import encode, styled
 from ..stages.places import open_region
 from ..stages.position import has_level
 from .evaluating import evaluate
-from .examples import files_of_split, read_sides
 from .jobs import AddColumns
+from .splits import files_of_split, read_sides
 
 _SAMPLE_ROWS = 200_000
-_COUNTED = ["city", "lat", "lon", holdout.AUTHOR_KEY, TEXT_KEY]
+_COUNTED = ["city", "area_code", "created_at", "lat", "lon", holdout.AUTHOR_KEY, TEXT_KEY]
 
 
 def _region(settings: dict[str, Any]) -> Any:

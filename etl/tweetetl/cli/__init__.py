@@ -8,7 +8,7 @@ from .process import run_as_process
 
 _COMMANDS = """
     run inspect ingest locate filter geocode clean split train train-nb evaluate predict words
-    compare report gazetteer votes sample
+    compare count report share gazetteer votes sample
 """
 
 

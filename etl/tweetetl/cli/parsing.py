@@ -1,7 +1,9 @@
 """Build a command from declared options, and turn the library's errors into plain messages."""
 
+import io
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, redirect_stderr
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -17,6 +19,7 @@ from ..wording import harmless
 READING_HEADING = "Reading options"
 inputs = click.argument("inputs", nargs=-1, type=click.Path(allow_dash=True, readable=False))
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+_QUIET = click.Option(["-q", "--quiet"], is_flag=True, help="Print only results and errors.")
 
 
 def path(name: str, **settings: Any) -> Callable[[F], F]:
@@ -66,7 +69,7 @@ class Command(click.Command):
 
     def get_params(self, context: click.Context) -> list[click.Parameter]:
         *own, help = super().get_params(context)
-        return [*own, *self._flags, help]
+        return [*own, *self._flags, _QUIET, help]
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -83,7 +86,8 @@ class Command(click.Command):
         for name in self.options:
             if context.get_parameter_source(name) is ParameterSource.DEFAULT:
                 del context.params[name]
-        with warnings.catch_warnings():
+        silence = redirect_stderr(io.StringIO()) if context.params.pop("quiet") else nullcontext()
+        with warnings.catch_warnings(), silence:
             warnings.simplefilter("always", TweetetlWarning)
             warnings.showwarning = _show_warning
             try:

@@ -17,6 +17,6 @@ def command(**options: Any) -> None:
 
     \b
     Example:
-      tweetetl sample -o invented.csv
+      tweetetl sample -o invented.csv --areas areas.geojson
     """
     tweetetl.sample(**options)

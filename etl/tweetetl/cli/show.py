@@ -41,7 +41,7 @@ def counts(manifest: Mapping[str, Any]) -> None:
     if inferred := manifest.get("rows_train_inferred"):
         rows.insert(-1, ("    with inferred positions", inferred))
     read = manifest["rows_read"]
-    table(((label, f"{count:,}", f"{count / read:.1%}") for label, count in rows), err=True)
+    table(((label, f"{count:,}", f"{count / max(read, 1):.1%}") for label, count in rows), err=True)
     if "located" in manifest:
         _located(manifest["located"])
     elif 2 * manifest["dropped"].get("no_coordinates", 0) > read:
@@ -54,6 +54,13 @@ def counts(manifest: Mapping[str, Any]) -> None:
         more = f" and {counted(len(others), 'other file')}" if others else ""
         line = f"Read {first}{more} as {encoding}. If accents look wrong, give --encoding."
         click.echo(harmless(line), err=True)
+
+
+def manifest(found: Mapping[str, Any], as_json: bool) -> None:
+    """A split's counts and, with `as_json`, its whole manifest on standard output."""
+    counts(found)
+    if as_json:
+        json(found)
 
 
 def _located(located: Mapping[str, Any]) -> None:

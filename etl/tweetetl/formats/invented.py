@@ -18,6 +18,8 @@ _TOPICS = """
     rain train match coffee gig lunch traffic sunshine weekend park market bus queue pub museum
     morning tonight friends café river bridge station football festival dinner walk library 🙂 ☔
 """
+# This share of posts has a word that varies by place, for maps: "teatime" further north.
+_ABOUT_SUPPER = 0.15
 _SPANISH = "hoy estamos muy contentos con la comida del mercado y el paseo por la ciudad qué bonito"
 _PROFILES = ("{}", "{}, UK", "", "{} 🇬🇧", "England", "{} / London", "Planet Earth", "London")
 _ELSEWHERE = [  # Countryside in England, then other countries.
@@ -34,17 +36,23 @@ def _made_up_words(count: int) -> list[str]:
 
 
 def _texts(
-    rng: np.random.Generator, places: list[str], spanish: list[bool], authors: int
+    rng: np.random.Generator,
+    places: list[str],
+    spanish: list[bool],
+    lats: list[float],
+    authors: int,
 ) -> Iterator[str]:
     english = [*_COMMON.split(), *_TOPICS.split(), *_made_up_words(30_000)]
     # A long tail, as in real text.
     ranks = iter((len(english) ** rng.random(len(places) * 18) ** 1.6).astype(int).tolist())
     others = _SPANISH.split()
-    for place, foreign, luck in zip(
-        places, spanish, rng.random((len(places), 6)).tolist(), strict=True
+    for place, foreign, lat, luck in zip(
+        places, spanish, lats, rng.random((len(places), 6)).tolist(), strict=True
     ):
         pool = others if foreign else english
         words = [pool[(rank - 1) % len(pool)] for rank in islice(ranks, 6 + int(luck[0] * 12))]
+        if not foreign and (meal := luck[0] * 1000 % 1) < _ABOUT_SUPPER:
+            words[-1] = "teatime" if meal / _ABOUT_SUPPER < (lat - 51) / 3.5 else "supper"
         words[0], words[3] = words[0].capitalize(), words[3] + ",.!\n"[int(luck[1] ** 2 * 3.1)]
         if place and luck[2] < 0.5:
             words.append(f"in {place}" if luck[2] < 0.3 else "#" + place.replace(" ", ""))
@@ -89,7 +97,7 @@ def _export(
                 "Invented by tweetetl sample. Not a real account, and not a real tweet.", count
             ),
             "Tweet content": list(
-                _texts(rng, [names[at] for at in home], spanish.tolist(), len(homes))
+                _texts(rng, [names[at] for at in home], spanish.tolist(), lat.tolist(), len(homes))
             ),
             "Favs": pa.array(favs, mask=favs == 0),
             "RTs": pa.array(shares, mask=shares == 0),

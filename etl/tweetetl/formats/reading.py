@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pyarrow as pa
 
@@ -84,13 +84,24 @@ def mapped_tables(
         yield table, mapping
 
 
-def open_inputs(data: Data, options: Reading, request: Request, finder: Finder) -> list[Input]:
-    """Checks every input's columns before any row is read."""
+def open_inputs(
+    data: Data, options: Reading, request: Request, finder: Finder, allow_empty: bool = False
+) -> list[Input]:
+    """Checks every input's columns before any row is read.
+
+    With `allow_empty`, an input with no rows needs no columns either.
+    """
     opened = []
-    for table, mapping in mapped_tables(data, options, request, finder):
-        if message := refusal(table, mapping):
-            raise TweetetlError(message)
-        opened.append((table, mapping))
+    with suppress(*[EmptyInput] * allow_empty):
+        for table, mapping in mapped_tables(data, options, request, finder):
+            if not (message := refusal(table, mapping)):
+                opened.append((table, mapping))
+            elif not (allow_empty and _has_no_rows(table)):
+                raise TweetetlError(message)
+    if not opened:
+        names = [*BASE, *request.needs, *(request.more or ())]
+        nothing = pa.schema({name: RECORD.get(name, STRING) for name in names}).empty_table()
+        return open_inputs(nothing, {}, request, finder)
     roles = {role for _, mapping in opened for role in mapping.record_columns}
     schema = {name: kind for name, kind in RECORD.items() if name in BASE or name in roles}
     for table, mapping in opened:
@@ -98,6 +109,11 @@ def open_inputs(data: Data, options: Reading, request: Request, finder: Finder) 
             kind = table.types.get(theirs, STRING)
             schema[name] = kind if schema.get(name, kind) == kind else STRING
     return [Input(number, *one, schema, options) for number, one in enumerate(opened)]
+
+
+def _has_no_rows(table: Table) -> bool:
+    first = table.first_rows()
+    return not (len(first.lines) or first.rejects or table.lacks_header)
 
 
 def read_table(data: Data, aliases: Aliases, others: bool = False) -> pa.Table:

@@ -8,8 +8,8 @@ import pyarrow as pa
 from ..arrays import Flags, Ints, Keys, among, combine, distinct, hash_strings, whole
 from ..errors import TweetetlError
 from ..records import TEXT_KEY
-from ..stages.quotas import author_keys
-from ..stages.split import groups_of, held_for_test
+from ..stages.quotas import author_keys, groups_of
+from ..stages.split import held_for_test
 from ..stages.text import clean_texts
 from ..wording import counted
 from .files import Arrays, Meta

@@ -11,11 +11,15 @@ from .types import AreasLike, GazetteerLike, ModelLike, PathLike, RegionLike, Wo
 _REGION = "A country or UK nation, a file of polygons, or any."
 
 
-class Running(Reading, total=False):
+class Scheduling(TypedDict, total=False):
     scheduler: Annotated[
         str | None,
         Option("Run on this Dask scheduler, or on a local one with `local`.", metavar="ADDRESS"),
     ]
+
+
+class Running(Reading, Scheduling, total=False):
+    allow_empty: Annotated[bool, Option("Succeed even if there is no row to keep.")]
     rejects: Annotated[
         PathLike | None,
         Option("Save the dropped rows, with reason and line.", metavar="FILE", writes=True),
@@ -167,7 +171,11 @@ class GeocodeOptions(Geocoding, OwnAreas, KeepAll, IngestOptions): ...
 class CleanOptions(Language, Stopwords, KeepAll, IngestOptions): ...
 
 
-class SplitOptions(Splitting, Running): ...
+class SplitOptions(Splitting, Running, total=False):
+    like: Annotated[
+        PathLike | None,
+        Option("Keep each author on their side of this split, and its --test-size.", metavar="DIR"),
+    ]
 
 
 class RunOptions(
@@ -178,6 +186,10 @@ class RunOptions(
 
 class SampleOptions(Seed, total=False):
     rows: Annotated[int, Option("How many tweets.", 2000, least=1)]
+    areas: Annotated[
+        PathLike | None,
+        Option("Also write invented areas of England, as .geojson.", metavar="FILE", writes=True),
+    ]
 
 
 class BuildOptions(TypedDict, total=False):

@@ -1,12 +1,14 @@
 """The report's charts, each drawn from counts or scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from ..stages.count import Cells
 from .style import BLUE, GREY, INK, ORANGE, label, new_figure
 
 _CONFUSED_CITIES = 10
@@ -38,10 +40,30 @@ def cities(names: Sequence[str], train: Sequence[int], test: Sequence[int]) -> F
     return figure
 
 
-def confusion(scores: Mapping[str, Any]) -> Figure:
-    names = list(scores["per_city"])[:_CONFUSED_CITIES]
+def timeline(cells: Cells, per: str) -> Figure:
+    """Posts in each of the cells, which are days, weeks or months."""
+    figure, axes = new_figure(2.8)
+    starts, shown = cells.keys.column(0).to_numpy(), cells.is_shown
+    days = {"day": 1, "week": 7, "month": 30}[per]
+    axes.bar(starts[shown], cells.posts[shown], 0.9 * days, color=BLUE)
+    ends = starts[shown][[0, -1]]
+    if len(withheld := starts[~shown & (starts > ends[0]) & (starts < ends[1])]):
+        axes.plot(withheld, [0] * len(withheld), "x", color=INK, label="withheld", clip_on=False)
+        figure.legend(loc="outside upper right")
+    axes.set_xlim(ends[0] - np.timedelta64(days, "D"), ends[1] + np.timedelta64(days, "D"))
+    axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=8))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.set_ylabel(f"tweets a {per}")
+    return figure
+
+
+def confusion(scores: Mapping[str, Any], nameable: Container[str]) -> Figure:
+    """Only the cities in `nameable` have a row and a column of their own."""
+    names = [name for name in scores["per_city"] if name in nameable][:_CONFUSED_CITIES]
     number = {name: at for at, name in enumerate(names)}
-    names += ["all others"] * (len(scores["per_city"]) > len(names))
+    involved = {cell[role] for cell in scores["confusion"] for role in ("actual", "predicted")}
+    names += ["all others"] * bool(involved - set(names))
     counts = np.zeros((len(names), len(names)))
     for cell in scores["confusion"]:
         counts[number.get(cell["actual"], -1), number.get(cell["predicted"], -1)] += cell["rows"]

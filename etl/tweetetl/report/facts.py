@@ -13,10 +13,10 @@ from ..models.features.tokens import Tokeniser
 from ..models.holdout import AUTHOR_KEY, column
 from ..models.posts import Posts
 from ..models.words import rank_words
+from ..options.publishing import LEAST_AUTHORS
 from ..stages import stopwords
 from ..stages.text import clean_texts
 from ..wording import counted
-from .groups import LEAST_AUTHORS
 from .slurs import are_slurs
 
 FEW_EXAMPLES = 20

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Keys, combine
+from ..options.publishing import LEAST_AUTHORS
 from ..stages.density import TEAMS, Cells
 
-LEAST_AUTHORS = 5
 _MERGES = 2
 
 

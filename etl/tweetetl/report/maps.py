@@ -1,12 +1,9 @@
-"""Maps that need no tiles. `land.npz` holds Natural Earth's land (public domain), simplified."""
+"""Maps of points: where posts are densest, and where a model places one."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,90 +12,21 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
 from tweetetl_gazetteer import Region, load
-from tweetetl_gazetteer.sphere import to_degrees, to_vectors, travel
+from tweetetl_gazetteer.sphere import travel
 
 from ..arrays import Floats
+from .basemap import View, draw_land, without_strays
 from .groups import Layer, Points, layers
-from .style import BLUE, GREY, INK, ORANGE, VERMILION, WIDTH, label, new_figure
+from .style import BLUE, INK, ORANGE, VERMILION, WIDTH, label, new_figure
 
-LAND_STEPS = 100  # To a degree.
-_SEA, _LAND = "#F1F4F6", "#FFFFFF"
 _CELLS_ACROSS, _SMALLEST_CELL = 110, 0.0125  # About a kilometre: never an exact position.
 _KEPT = LinearSegmentedColormap.from_list("kept", ["#7DB8DC", BLUE, "#00233B"])
 _OUTSIDE = LinearSegmentedColormap.from_list("outside", ["#FBE9C2", ORANGE])
 
 
-class View(NamedTuple):
-    """The area that a map shows.
-
-    Longitudes may run past 180, so that data on both sides of that line stays together.
-    """
-
-    south: float
-    north: float
-    west: float
-    east: float
-
-    @classmethod
-    def around(cls, lat: Floats, lon: Floats, margin: float) -> "View":
-        middle = float(to_degrees(to_vectors(lat, lon).sum(1))[1])
-        lon = (lon - middle + 180) % 360 + middle - 180
-        squeeze = max(np.cos(np.radians((lat.min() + lat.max()) / 2)), 0.2)
-        high, wide = max(np.ptp(lat), 0.25), max(np.ptp(lon) * squeeze, 0.25)
-        high, wide = (
-            max(a, share * b) * (0.5 + margin)
-            for a, b, share in ((high, wide, 0.55), (wide, high, 0.9))
-        )
-        y, x = (lat.min() + lat.max()) / 2, (lon.min() + lon.max()) / 2
-        wide = min(wide / squeeze, 180)
-        return cls(max(y - high, -90), min(y + high, 90), x - wide, x + wide)
-
-    @property
-    def squeeze(self) -> float:
-        return max(float(np.cos(np.radians((self.south + self.north) / 2))), 0.2)
-
-    def wrap(self, lon: Floats) -> Floats:
-        start = (self.west + self.east) / 2 - 180
-        return (lon - start) % 360 + start
-
-    def grid(
-        self, lat: Floats, lon: Floats, weights: Floats | None, size: float
-    ) -> tuple[Floats, Floats, Floats]:
-        """Total the weights in cells `size` degrees wide, on a grid that starts at -180.
-
-        Returns the cells' edges in longitude, their edges in latitude, and the totals.
-        """
-        north, east = (
-            np.arange((a + 180) // size, (b + 180) / size + 1) * size - 180
-            for a, b in (self[:2], self[2:])
-        )
-        return east, north, np.histogram2d(lat, self.wrap(lon), (north, east), weights=weights)[0]
-
-
 def _base(view: View, spare_height: float) -> tuple[Figure, Axes]:
-    shape = (view.north - view.south) / (view.east - view.west) / view.squeeze
-    figure, axes = new_figure(WIDTH * shape + spare_height)
-    with np.load(Path(__file__).with_name("land.npz")) as land:
-        rings = np.split(np.cumsum(land["steps"], 1).T / LAND_STEPS, land["starts"][1:])
-        fills = np.where(land["is_lake"], _SEA, _LAND)
-    corner, far = (view.west, view.south), (view.east, view.north)
-    near, colours = [], []
-    for ring, fill in zip(rings, fills.tolist(), strict=True):
-        for turned in (ring + np.array([turn, 0]) for turn in (-360, 0, 360)):
-            if (turned.max(0) > corner).all() and (turned.min(0) < far).all():
-                near.append(turned)
-                colours.append(fill)
-    axes.add_collection(PolyCollection(near, facecolor=colours, edgecolor="none", rasterized=True))
-    axes.add_collection(
-        PolyCollection(
-            near, facecolor="none", edgecolor=GREY, linewidth=0.5, zorder=2, rasterized=True
-        )
-    )
-    axes.set(
-        xlim=view[2:], ylim=view[:2], aspect=1 / view.squeeze, facecolor=_SEA, xticks=[], yticks=[]
-    )
-    axes.spines[:].set_visible(False)
-    axes.set_autoscale_on(False)
+    figure, axes = new_figure(WIDTH * view.shape + spare_height)
+    draw_land(axes, view, "#FFFFFF", "#F1F4F6")
     return figure, axes
 
 
@@ -162,12 +90,8 @@ def density(
     cities: Mapping[str, tuple[float, float]],
 ) -> tuple[Figure, float] | None:
     """Draw where posts are. Return the map and the share of kept posts on it, or None if empty."""
-    # A few strays, such as Hawaii, must not shrink everything else.
-    lat, lon, usual = kept.lat, kept.lon, np.ones(len(kept.lat), bool)
-    for axis in (lat, View.around(lat, lon, 0).wrap(lon)):
-        low, high = np.quantile(axis, [0.01, 0.99])
-        usual &= (axis >= low - (high - low) / 3) & (axis <= high + (high - low) / 3)
-    view = View.around(lat[usual].round(1), lon[usual].round(1), 0.14)
+    usual = without_strays(kept.lat, kept.lon)
+    view = View.around(kept.lat[usual].round(1), kept.lon[usual].round(1), 0.14)
     size = _cell_size(view)
     if not (cells := layers(kept, size)):
         return None

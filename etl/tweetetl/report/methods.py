@@ -72,8 +72,14 @@ def _geocoding(step: Settings) -> str:
     if beyond := step.get("gazetteer_beyond_england"):
         places += f", and outside England against {_GAZETTEERS[beyond]}"
     near = f", or else with the nearest within {step['nearest']:g} km" if step["nearest"] else ""
-    which = "Those that had a city were" if step["keep_all"] else "Each was"
-    return f"{which} labelled with a city by haversine distance against {places}{near}."
+    which = "Those that had a city were" if step["keep_all"] or "areas" in step else "Each was"
+    cities = f"{which} labelled with a city by haversine distance against {places}{near}."
+    if "areas" not in step:
+        return cities
+    return (
+        "Tweets were assigned to areas by point-in-polygon tests, unless a position was only the "
+        f"centre of a place over four times the area's size. {cities}"
+    )
 
 
 def _cleaning(step: Settings) -> str:
@@ -94,6 +100,7 @@ def _splitting(manifest: Mapping[str, Any]) -> str:
     else:
         how = "by author" if anonymous == 0 else "by author, or by text where none was known,"
     seed = "" if step["by"] == "time" else f" (seed {step['seed']})"
+    seed += ", keeping each author of an earlier split on their side" * ("like" in step)
     return (
         f"We split the remaining {counted(manifest['rows_kept'], 'tweet')} {how} into "
         f"{manifest['rows_train']:,} for training and {manifest['rows_test']:,} for testing{seed}."

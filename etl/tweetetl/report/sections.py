@@ -8,16 +8,20 @@ import pyarrow as pa
 
 from tweetetl_gazetteer import Region
 
+from ..errors import TweetetlError
 from ..models.holdout import AUTHOR_KEY, column, describe_overlap
 from ..models.targets import target_stored_as
+from ..options.publishing import LEAST_AUTHORS
+from ..stages.count import AUTHOR, Cells, cells_of, periods
 from ..stages.density import Density
 from ..stages.position import on_earth
 from ..wording import counted, located_table, placed_by
-from . import charts, facts, groups, maps, methods
-from .groups import LEAST_AUTHORS
+from . import charts, count_map, facts, groups, maps, methods
 from .page import Page
+from .shapes import shapes_of
 
 _CHARTED, _LISTED, _WORDS = 15, 30, 8
+_LONGEST_DAYS = {"day": 120, "week": 1000, "month": 100 * 365}  # That bars of each width may span.
 
 
 def _least(has_authors: bool) -> str:
@@ -53,6 +57,43 @@ def _map(
         f"left out, which leaves {drawn[1]:.0%} of the kept tweets. A region's outline reaches out "
         "to sea. Distant strays are off the map.",
     )
+
+
+def _cells(rows: pa.Table, keys: dict[str, pa.ChunkedArray]) -> Cells:
+    """What `count` would give for the rows that have these keys."""
+    lines = pa.table(keys | {AUTHOR: rows[AUTHOR_KEY], "posts": np.ones(len(rows), int)})
+    return cells_of(lines.drop_null(), list(keys), LEAST_AUTHORS)
+
+
+def _counts(page: Page, rows: pa.Table, manifest: Mapping[str, Any]) -> None:
+    """The map that `count --map` draws: by area if the areas can be had, or else by city."""
+    for by, key in (("area", "area_code"), ("city", "city")):
+        if key not in rows.schema.names:
+            continue
+        cells = _cells(rows, {key: rows[key].cast(pa.string())})
+        if not cells.is_shown.any():
+            continue
+        try:
+            shapes = shapes_of(by, cells.keys[key], manifest["settings"], {})
+        except TweetetlError:  # Its message has a path, which must stay off the page.
+            page.note(f"There is no map by {by}, since the places' shapes could not be found.")
+            continue
+        page.text(f"By {by}", "h2")
+        inferred = manifest.get("rows_train_inferred", 0) / len(rows)
+        caption = "Train and test together, as tweetetl count draws them."
+        return page.figure("counts", count_map.draw(cells, shapes, by, inferred), caption)
+    return None
+
+
+def _timeline(page: Page, rows: pa.Table) -> None:
+    for per in ("day", "week", "month"):
+        cells = _cells(rows, {per: periods(rows["created_at"], per)})
+        starts = cells.keys[per].to_numpy()[cells.is_shown]
+        if len(starts) and np.ptp(starts) < np.timedelta64(_LONGEST_DAYS[per], "D"):
+            page.text("When they were posted", "h2")
+            caption = f"By {per}, in UTC. Each bar has {_least(cells.has_authors)}."
+            return page.figure("time", charts.timeline(cells, per), caption)
+    return None
 
 
 def _located(page: Page, located: Mapping[str, Any]) -> None:
@@ -113,7 +154,7 @@ def _words(page: Page, cities: list[facts.City], sample: pa.Table, handles: pa.A
         page.note("There is no such word.")
 
 
-def _model(page: Page, scores: dict[str, Any]) -> None:
+def _model(page: Page, scores: dict[str, Any], nameable: set[str]) -> None:
     page.text("The model", "h2")
     header, *rows = target_stored_as(scores["target"]).table(scores)
     page.table(header, rows)
@@ -126,7 +167,7 @@ def _model(page: Page, scores: dict[str, Any]) -> None:
         page.note(f"The 95% interval of the accuracy is {low:.1%} to {high:.1%}.")
         page.figure(
             "confusion",
-            charts.confusion(scores),
+            charts.confusion(scores, nameable),
             "Where each city's test tweets were placed, in per cent.",
         )
         page.figure(
@@ -174,11 +215,13 @@ def build(
     if "located" in manifest:
         _located(page, manifest["located"])
     _map(page, rows, cities, Density.load(manifest), region)
+    _counts(page, rows, manifest)
+    _timeline(page, rows)
     if cities:
         _cities(page, cities, has_authors)
         _words(page, cities, sample, handles)
     if scores:
-        _model(page, scores)
+        _model(page, scores, {city.name for city in cities if city.is_group(has_authors)})
     page.text("Methods", "h2")
     page.text(methods.paragraph(manifest))
     page.note(

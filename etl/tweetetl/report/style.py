@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, VERMILION, GREY, INK = "#0072B2", "#E69F00", "#D55E00", "#8A8A8A", "#222222"
-WIDTH = 5.2
+WIDTH, PRINT_DPI = 5.2, 300
 _DRAWING = threading.RLock()
 _SETTINGS: Any = {
     "font.size": 10.5,
@@ -23,7 +23,7 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
     "legend.frameon": False,
-    "savefig.dpi": 170,
+    "hatch.linewidth": 0.5,
 }
 
 
@@ -46,7 +46,7 @@ def label(name: str, width: int = 22) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def encode(figure: Figure, kind: str) -> bytes:
+def encode(figure: Figure, kind: str, dpi: int = 170) -> bytes:
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    figure.savefig(buffer := io.BytesIO(), format=kind, metadata=undated)
+    figure.savefig(buffer := io.BytesIO(), format=kind, metadata=undated, dpi=dpi)
     return buffer.getvalue()

@@ -18,6 +18,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+import pyarrow as pa
 from dask import delayed
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
@@ -32,6 +33,7 @@ from ..stages.shared_points import find_shared_points, most_authors_first
 from ..stages.split import Split
 from ..version import __version__
 from . import local, splitting, tasks
+from .gathering import Merge
 from .job import Job
 from .ledger import Manifest
 
@@ -221,6 +223,16 @@ def to_dataset(job: Job, output: str, scheduler: str) -> Manifest:
     return manifest
 
 
+def gather(job: Job, merge: Merge, scheduler: str) -> pa.Table:
+    """Run the job on Dask, and merge its rows there. Only the merged table reaches the client."""
+    with _connect(scheduler) as client:
+        tables = client.map(tasks.gather, _process(job, client), merge=merge)
+        while len(tables) > 1:
+            groups = range(0, len(tables), _PARTS_PER_BUCKET)
+            tables = [client.submit(merge, tables[at : at + _PARTS_PER_BUCKET]) for at in groups]
+        return tables[0].result()
+
+
 def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Manifest:
     """Run a split on Dask, write a Parquet dataset for each side, and return the manifest."""
     output = output.rstrip("/")
@@ -228,6 +240,9 @@ def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Ma
         side: datasets.reserve(f"{output}/{side}.parquet", job.staging) for side in splitting.SIDES
     }
     job.open_rejects()
+    if split.like:
+        earlier = datasets.reserve(f"{output}/{splitting.EARLIER}", job.staging, dataset=False)
+        splitting.write_earlier(split.like, earlier)
     manifest_path = datasets.reserve(f"{output}/{splitting.MANIFEST}", job.staging, dataset=False)
     with _connect(scheduler) as client:
         parts = _process(job, client)

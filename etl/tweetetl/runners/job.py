@@ -16,7 +16,7 @@ from ..formats.reading import open_inputs
 from ..formats.sources.finding import Finder
 from ..formats.writers.files import Writer, open_writer
 from ..formats.writers.staging import Staging
-from ..options.reading import Reading
+from ..options.pipeline import Running
 from ..options.types import Data, PathLike
 from ..pool import Pool
 from ..progress import progress
@@ -41,13 +41,14 @@ class Job(ExitStack):
         self,
         data: Data,
         steps: Sequence[Step],
-        reading: Reading,
+        reading: Running,
         rejects: PathLike | None = None,
         more: Aliases | None = None,
     ) -> None:
         super().__init__()
         self.strict = reading.get("strict", False)
         self._allow_bad_rows = reading.get("allow_bad_rows", False)
+        self._allow_empty = reading.get("allow_empty", False)
         stages = stages_in(steps)
         self.finds_shared_points = any(stage.name in ("geocode", "split") for stage in stages)
         self.ledger, self.rejects_path = Ledger(), rejects
@@ -62,7 +63,7 @@ class Job(ExitStack):
         request = Request(needed, wanted, more, "geocode" in names, finding_areas)
         with ExitStack() as opening:
             finder = Finder(opening)
-            self.inputs = open_inputs(data, reading, request, finder)
+            self.inputs = open_inputs(data, reading, request, finder, self._allow_empty)
             self._skipped = finder.skipped
             self.push(opening.pop_all())
         self.steps = list(steps)
@@ -113,7 +114,7 @@ class Job(ExitStack):
     def check(self) -> list[str]:
         """Return warnings about the rows. Raises if none was kept, or too many were bad."""
         try:
-            return self.ledger.check(self.inputs, self._allow_bad_rows)
+            return self.ledger.check(self.inputs, self._allow_bad_rows, self._allow_empty)
         except TweetetlError as error:
             if not (self._rejects and self.rejects_path and self.ledger.dropped):
                 raise

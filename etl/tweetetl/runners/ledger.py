@@ -167,7 +167,7 @@ class Ledger:
                 f"--strict: {one.source.name} has a bad row at {self.describe_bad(one)}"
             )
 
-    def check(self, inputs: Sequence[Input], allow_bad_rows: bool) -> list[str]:
+    def check(self, inputs: Sequence[Input], allow_bad_rows: bool, allow_empty: bool) -> list[str]:
         """Return warnings. Raises for swapped coordinates, many bad rows, or no row kept."""
         warnings, many_in_all = [], _too_many(self.total("bad"), self.total("read"))
         for one in inputs:
@@ -191,9 +191,9 @@ class Ledger:
                     message += f" The other inputs have {others:,} more." if others else ""
                     raise TweetetlError(f"{message} To go on without them, add --allow-bad-rows.")
                 warnings.append(f"{message} --rejects FILE saves them.")
-        if not self.total("read"):
+        if not self.total("read") and not allow_empty:
             raise TweetetlError(f"{inputs[0].source.name} is empty: it has no rows.")
-        if not self.kept:
+        if not self.kept and not allow_empty:
             hints = (_NEXT_TO_TRY.get(reason) for reason, _ in self.dropped.most_common())
             hint = next(filter(None, hints), "")
             raise TweetetlError(

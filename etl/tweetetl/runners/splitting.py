@@ -11,9 +11,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from ..formats.provenance import FORMAT_VERSION
+from ..formats.sources.source import open_path
 from ..formats.writers.datasets import write_manifest
+from ..formats.writers.files import ParquetWriter, as_batch
 from ..formats.writers.spool import Spool
 from ..records import ORIGIN, public, select
+from ..stages.sides import KnownSides
 from ..stages.split import Plan, Split
 from ..wording import counted
 from .job import Job
@@ -22,6 +26,7 @@ from .ledger import Manifest
 SIDES = ("train", "test")
 _AHEAD = 8
 MANIFEST = "manifest.json"
+EARLIER = "earlier-sides.hashes"  # After --like: what it knew, for authors who are absent today.
 
 
 def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
@@ -36,12 +41,14 @@ def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
     kept, notes = job.ledger.kept, []
     real = kept - plan.inferred_rows
     share = plan.test_rows / max(real, 1)
-    if not real:
+    if kept and not real:
         notes.append("The test set is empty: every position is inferred, so none can be scored.")
-    elif abs(share - split.test_size) > 0.02 + 1 / real or not plan.test_rows:
+    elif real and (abs(share - split.test_size) > 0.02 + 1 / real or not plan.test_rows):
+        cause = "too few authors, texts or times can be kept apart"
+        cause = "too few authors are new, and the others keep their sides" if split.like else cause
         notes.append(
             f"The test set has {share:.0%} of the {'geotagged ' * (real < kept)}rows, not "
-            f"{split.test_size:.0%}: too few authors, texts or times can be kept apart."
+            f"{split.test_size:.0%}: {cause}."
         )
     if split.by != "user":
         notes.append(
@@ -65,6 +72,13 @@ def finish_split(job: Job, split: Split, plan: Plan) -> Manifest:
 def side_provenance(manifest: Manifest, side: str) -> Manifest:
     """Return the metadata to store in one side's file: the manifest and the side's name."""
     return manifest | {"side": side}
+
+
+def write_earlier(known: KnownSides, path: str) -> None:
+    """Save hashes of the earlier splits' authors and texts, as Parquet."""
+    with ParquetWriter(open_path(path, "wb")) as writer:
+        writer.write(as_batch(known.table))
+        writer.finish({"format_version": FORMAT_VERSION})
 
 
 def first_pass(job: Job, split: Split, scratch: Path | None) -> tuple[Spool, Plan, Manifest]:
@@ -102,6 +116,8 @@ def split_to_folder(
     origins: dict[str, list[pa.Array]] = {side: [] for side in SIDES}
     writers = {side: job.writer(f"{output}/{side}.parquet") for side in SIDES}
     job.open_rejects()
+    if split.like:
+        write_earlier(split.like, str(job.staging.reserve(Path(output, EARLIER))))
     manifest_path = job.staging.reserve(Path(output, MANIFEST))
     spool, plan, manifest = first_pass(job, split, job.staging.scratch(Path(output)))
 

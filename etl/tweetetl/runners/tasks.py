@@ -19,7 +19,7 @@ from ..stages.base import Quota, Survey
 from ..stages.quotas import QuotaCounter
 from ..stages.shared_points import points_and_authors
 from ..stages.split import Census, Plan, Split
-from . import local, splitting
+from . import gathering, local, splitting
 from .ledger import Ledger, Manifest
 from .local import Route
 from .rejects import rejects_of
@@ -145,3 +145,7 @@ def withheld(part: Part, plan: Plan) -> Batch:
     """Return an empty batch that has, as dropped, the part's rows that go on neither side."""
     batch = plan.withhold(pa.concat_batches(list(part.rows()))).compact(part.rejects is not None)
     return Batch(pa.record_batch({}), batch.dropped)
+
+
+def gather(part: Part, merge: gathering.Merge) -> pa.Table:
+    return gathering.gather(part.rows(), merge)

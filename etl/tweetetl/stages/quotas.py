@@ -77,6 +77,18 @@ def template_keys(rows: pa.RecordBatch | pa.Table) -> Keys:
     return keys
 
 
+def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
+    """Return a key for each row, equal for rows that must stay on one side of a split.
+
+    It is the hash of the author, or else of the template, or else of the text.
+    """
+    keys = author_keys(rows)
+    for fallback in (template_keys, text_keys, lambda rows: hash_strings(whole(rows["text"]))):
+        if not keys.all():
+            keys[keys == 0] = fallback(rows.filter(keys == 0))
+    return keys
+
+
 SAME_TWEET = Quota("duplicate_tweet", tweet_keys, across_inputs=True)
 SAME_TEXT = Quota("duplicate_text", text_keys)
 

@@ -27,12 +27,12 @@ from ..arrays import (
     hash_strings,
     lengths,
     scramble,
-    whole,
 )
 from ..errors import TweetetlError
 from ..records import FROM_TEXT, GROUP, TEXT_KEY, Batch
 from .position import is_inferred
-from .quotas import author_keys, post_keys, template_keys, text_keys
+from .quotas import groups_of, post_keys, text_keys
+from .sides import KnownSides
 from .stopwords import english
 from .text import clean_texts
 from .wordset import WordSet
@@ -93,15 +93,23 @@ class Plan:
 
 @dataclass(frozen=True)
 class Split:
+    """With `like`, each group that an earlier split had stays on its side."""
+
     test_size: float
     by: str
     seed: int
     keep_duplicates: bool
+    like: KnownSides | None = None
     name = "split"
 
     def __post_init__(self) -> None:
         if not 0 < self.test_size < 1:
             raise TweetetlError(f"--test-size is a share between 0 and 1, not {self.test_size}.")
+        if self.like and (self.by != "user" or self.keep_duplicates):
+            raise TweetetlError(
+                "--like keeps authors and texts on their sides, so it cannot go with --by row, "
+                "--by time or --keep-duplicates."
+            )
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -109,7 +117,8 @@ class Split:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(vars(self))
+        own = {name: value for name, value in vars(self).items() if name != "like"}
+        return own | ({"like": self.like.split_id} if self.like else {})
 
     @property
     def _links_by_text(self) -> bool:
@@ -121,6 +130,9 @@ class Split:
             batch = _with_text_keys(batch)
         if self.by == "time":
             batch = batch.drop(no_date=flags(batch.rows["created_at"].is_null()))
+        if self.like:
+            crossing = self.like.would_cross(groups_of(batch.rows), text_keys(batch.rows))
+            batch = batch.drop(duplicate_text=crossing)
         return batch.assign(**{GROUP: pa.array(self._groups(batch.rows))})
 
     def _groups(self, rows: pa.RecordBatch) -> Keys:
@@ -130,7 +142,7 @@ class Split:
         keys = post_keys(rows) if self.by == "row" else groups_of(rows)
         keys = combine(keys, int(self.seed))
         # In a bucket, an inferred row could be withheld for the sake of a stranger.
-        exact = self._links_by_text or "geo_level" in rows.schema.names
+        exact = self._links_by_text or self.like or "geo_level" in rows.schema.names
         return keys if exact else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:
@@ -157,7 +169,10 @@ class Split:
         sizes = np.bincount(unit[which], counts, len(groups)).astype(np.int64)
         chosen, by_time = np.zeros(len(groups), bool), self.by == "time"
         target = self.test_size * sizes.sum()
-        chosen[sizes > 0] = _choose_test_units(sizes[sizes > 0], target, in_order=by_time)
+        if self.like:
+            chosen = self._choose_like(self.like, groups, sizes, target)
+        else:
+            chosen[sizes > 0] = _choose_test_units(sizes[sizes > 0], target, in_order=by_time)
         if by_time:  # No inferred row may be later than a test row.
             chosen = np.logical_or.accumulate(chosen[::-1])[::-1]
         test_groups = groups[chosen[unit]]
@@ -171,6 +186,14 @@ class Split:
             inferred_rows=len(inferred) - withheld,
             withheld_rows=withheld,
         )
+
+    def _choose_like(self, like: KnownSides, groups: Keys, sizes: Ints, target: float) -> Flags:
+        """A mask of the test groups: the earlier ones, and new ones to reach `target` rows."""
+        known = combine(like.groups.keys, int(self.seed))
+        chosen = among(groups, np.sort(known[like.groups.is_test]))
+        is_new = ~among(groups, np.sort(known)) & (sizes > 0)
+        chosen[is_new] = _fill(sizes[is_new], round(target) - int(sizes[chosen].sum()))
+        return chosen
 
 
 def _with_text_keys(batch: Batch) -> Batch:
@@ -187,18 +210,6 @@ def _with_text_keys(batch: Batch) -> Batch:
             raise TweetetlError("Only some rows have been cleaned. Run clean on all, then split.")
         cleaned = rows["clean_text"].fill_null("")
     return batch.assign(clean_text=cleaned, **{TEXT_KEY: pa.array(hash_strings(all_words))})
-
-
-def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
-    """Return a key for each row, equal for rows that must stay on one side of a split.
-
-    It is the hash of the author, or else of the template, or else of the text.
-    """
-    keys = author_keys(rows)
-    for fallback in (template_keys, text_keys, lambda rows: hash_strings(whole(rows["text"]))):
-        if not keys.all():
-            keys[keys == 0] = fallback(rows.filter(keys == 0))
-    return keys
 
 
 def held_for_test(groups: Keys, test_size: float) -> Flags:
@@ -228,17 +239,19 @@ def _choose_test_units(sizes: Ints, target: float, in_order: bool) -> Flags:
     Units are taken in turn while they fit, leaving at least one on each side. With `in_order`, none
     is skipped.
     """
-    if in_order:
-        chosen: Flags = np.cumsum(sizes) - sizes / 2 <= target
-    else:
-        chosen = np.zeros(len(sizes), bool)
-        room = round(target)
-        while len(fitting := np.flatnonzero(~chosen & (sizes <= room))):
-            taken = fitting[np.cumsum(sizes[fitting]) <= room]
-            chosen[taken] = True
-            room -= int(sizes[taken].sum())
+    chosen = np.cumsum(sizes) - sizes / 2 <= target if in_order else _fill(sizes, round(target))
     if len(sizes) > 1 and not chosen.any():
         chosen[0 if in_order else sizes.argmin()] = True
     if chosen.all():
         chosen[-1:] = False
+    return chosen
+
+
+def _fill(sizes: Ints, room: int) -> Flags:
+    """A mask of the units that are taken, in turn, for as long as any fits in the room left."""
+    chosen = np.zeros(len(sizes), bool)
+    while len(fitting := np.flatnonzero(~chosen & (sizes <= room))):
+        taken = fitting[np.cumsum(sizes[fitting]) <= room]
+        chosen[taken] = True
+        room -= int(sizes[taken].sum())
     return chosen

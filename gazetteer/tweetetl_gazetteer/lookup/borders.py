@@ -74,6 +74,19 @@ class Countries:
         """Each point's position in `names`, or -1 on the high seas and for impossible points."""
         return answer_valid(self._find, *as_points(lat, lon))
 
+    def polygons(self) -> Any:
+        """Each country as a shapely geometry, which reaches out to sea as its borders do."""
+        import shapely
+
+        y, x, edges, *_ = self._outlines
+        starts = np.union1d(edges, np.flatnonzero(y[1:] == y[:-1]))  # Level edges are not listed.
+        vertices = np.column_stack([x, y]) / VERTEX_SCALE
+        lines = shapely.linestrings(np.stack([vertices[starts], vertices[starts + 1]], 1))
+        faces = shapely.get_parts(shapely.polygonize([shapely.union_all(lines)]))
+        lon, lat = shapely.get_coordinates(shapely.point_on_surface(faces)).T
+        country = self.locate(lat, lon)
+        return np.array([shapely.union_all(faces[country == at]) for at in range(len(self.names))])
+
     def _find(self, lat: Floats, lon: Floats) -> Ints:
         return self._raster.find(lat, lon, self._outlines.decide)
 

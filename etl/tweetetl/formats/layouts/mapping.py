@@ -287,7 +287,8 @@ class _Mapper:
                 first = ", or run geocode first" if role == "city" else ""
                 noun, flag = ROLES[role].noun, ROLES[role].flag
                 problems.append(f"has no {noun} column. Name one with {flag}{first}.")
-        if not placed and "text" not in roles and "user_location" not in roles:
+        has_labels = "city" in self.request.needs or self.request.more  # All that `count` needs.
+        if not (placed or has_labels or "text" in roles or "user_location" in roles):
             problems.append(
                 "has no text or coordinate columns. Name them with --text-col, --lat-col and "
                 "--lon-col."

@@ -98,7 +98,7 @@ class GeoParquetWriter(ParquetWriter):
     """Adds the column `geometry`, from `lat` and `lon`."""
 
     def write(self, rows: pa.RecordBatch) -> None:
-        super().write(geometry.with_points(rows))
+        super().write(geometry.with_geometry(rows))
 
 
 class ArrowWriter(Writer):
@@ -163,7 +163,9 @@ class GeoJsonWriter(Writer):
     def write(self, rows: pa.RecordBatch) -> None:
         import msgspec
 
-        for feature in geometry.features(rows, _objects(rows)):
+        own = rows.select([name for name in rows.schema.names if name != geometry.SHAPE])
+        for shape, properties in zip(geometry.geometries(rows), _objects(own), strict=True):
+            feature = {"type": "Feature", "geometry": shape, "properties": properties}
             self._file.write(b",\n" if self._encoder else self._START)
             self._encoder = self._encoder or msgspec.json.Encoder()
             self._file.write(self._encoder.encode(feature))
@@ -202,9 +204,13 @@ def open_writer(path: str | os.PathLike[str], staging: Staging, to: str | None =
     return WRITERS[kind](pa.CompressedOutputStream(file, _CODECS[codec]) if codec else file)
 
 
-def write_table(table: pa.Table, path: str | os.PathLike[str], staging: Staging) -> None:
-    with open_writer(path, staging) as writer:
-        writer.write(
-            pa.record_batch([whole(column) for column in table.columns], table.column_names)
-        )
+def as_batch(table: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([whole(column) for column in table.columns], table.column_names)
+
+
+def write_table(
+    table: pa.Table, path: str | os.PathLike[str], staging: Staging, to: str | None = None
+) -> None:
+    with open_writer(path, staging, to) as writer:
+        writer.write(as_batch(table))
         writer.finish()

@@ -1,7 +1,7 @@
-"""Rows' positions as the points of GeoJSON and GeoParquet, which QGIS and geopandas open."""
+"""Rows' points or shapes as the geometry of GeoJSON and GeoParquet, for QGIS and geopandas."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,7 @@ import pyarrow as pa
 from ...arrays import Flags, Floats, floats
 from ...errors import TweetetlError
 
-# With no `crs`, coordinates are longitude and latitude on WGS 84.
-_GEOPARQUET = {
-    "version": "1.0.0",
-    "primary_column": "geometry",
-    "columns": {"geometry": {"encoding": "WKB", "geometry_types": ["Point"]}},
-}
+SHAPE = "__shape"  # A column of WKB, which takes the place of the points.
 _WKB_POINT = np.dtype([("little_endian", "u1"), ("kind", "<u4"), ("x", "<f8"), ("y", "<f8")])
 
 
@@ -27,20 +22,32 @@ def _points(rows: pa.RecordBatch) -> tuple[Floats, Floats, Flags]:
     return lon, lat, (np.abs(lon) <= 180) & (np.abs(lat) <= 90)
 
 
-def with_points(rows: pa.RecordBatch) -> pa.RecordBatch:
+def with_geometry(rows: pa.RecordBatch) -> pa.RecordBatch:
     """Add GeoParquet's `geometry` column and metadata. An old one becomes `source_geometry`."""
-    lon, lat, placed = _points(rows)
-    points = np.ones(len(rows), _WKB_POINT)
-    points["x"], points["y"] = lon, lat
-    wkb = pa.array(points.view("V21"), pa.binary(21), mask=~placed).cast(pa.binary())
+    if SHAPE in rows.schema.names:
+        rows, wkb, kinds = rows.drop_columns(SHAPE), rows[SHAPE], []
+    else:
+        lon, lat, placed = _points(rows)
+        points, kinds = np.ones(len(rows), _WKB_POINT), ["Point"]
+        points["x"], points["y"] = lon, lat
+        wkb = pa.array(points.view("V21"), pa.binary(21), mask=~placed).cast(pa.binary())
     names = [f"source_{name}" if name == "geometry" else name for name in rows.schema.names]
     rows = rows.rename_columns(names).append_column("geometry", wkb)
-    return rows.replace_schema_metadata({"geo": json.dumps(_GEOPARQUET)})
+    # With no `crs`, coordinates are longitude and latitude on WGS 84.
+    columns = {"geometry": {"encoding": "WKB", "geometry_types": kinds}}
+    described = {"version": "1.0.0", "primary_column": "geometry", "columns": columns}
+    return rows.replace_schema_metadata({"geo": json.dumps(described)})
 
 
-def features(rows: pa.RecordBatch, properties: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """Yield a GeoJSON feature for each row, given each row's properties."""
-    points = zip(*(part.tolist() for part in _points(rows)), properties, strict=True)
-    for lon, lat, placed, own in points:
-        point = {"type": "Point", "coordinates": [lon, lat]} if placed else None
-        yield {"type": "Feature", "geometry": point, "properties": own}
+def geometries(rows: pa.RecordBatch) -> Iterable[Any]:
+    """Each row's GeoJSON geometry, as msgspec can encode it, or None."""
+    if SHAPE in rows.schema.names:
+        import msgspec
+        import shapely
+
+        shapes = shapely.orient_polygons(shapely.from_wkb(rows[SHAPE].to_pylist()))
+        return (text and msgspec.Raw(text) for text in shapely.to_geojson(shapes))
+    return (
+        {"type": "Point", "coordinates": [lon, lat]} if placed else None
+        for lon, lat, placed in zip(*(part.tolist() for part in _points(rows)), strict=True)
+    )
