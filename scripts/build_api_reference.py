@@ -11,8 +11,8 @@ from tweetetl.options.reading import Reading
 PAGE = Path(__file__).parent.parent / "docs/python.md"
 HEADING = "## Reference\n"
 ORDER = """
-    inspect ingest locate filter geocode clean split run Splits write sample train train_nb
-    load_model
+    inspect ingest locate filter geocode clean split run Splits write sample count share
+    train train_nb load_model
     Model Model.save Model.predict evaluate predict plot_prediction compare words report votes.train
     votes.ablation CityClassifier CityClassifier.fit CityClassifier.predict_proba
     CoordinateRegressor CoordinateRegressor.fit lookup build_gazetteer export_gazetteer

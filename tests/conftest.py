@@ -64,6 +64,14 @@ def splits(tmp_path_factory, export):
     return folder
 
 
+@pytest.fixture(scope="session")
+def areas(tmp_path_factory):
+    """Invented areas of England, as GeoJSON."""
+    folder = tmp_path_factory.mktemp("areas")
+    tweetetl.sample(folder / "unused.csv", rows=1, areas=folder / "areas.geojson")
+    return folder / "areas.geojson"
+
+
 @pytest.fixture
 def save(tmp_path):
     """Write text or bytes to a file in tmp_path, exactly as given."""

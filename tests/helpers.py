@@ -47,3 +47,18 @@ def small_batches(size):
         mock.patch("tweetetl.runners.local.SMALL_BYTES", size),
     ):
         yield
+
+
+def boxes(**areas):
+    """GeoJSON with a rectangle for each code, given as (south, west, north, east)."""
+
+    def feature(code, south, west, north, east):
+        ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+        return {
+            "type": "Feature",
+            "properties": {"code": code, "name": code.title()},
+            "geometry": {"type": "Polygon", "coordinates": [ring]},
+        }
+
+    features = [feature(code, *sides) for code, sides in areas.items()]
+    return {"type": "FeatureCollection", "features": features}

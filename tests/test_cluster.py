@@ -172,3 +172,16 @@ def test_a_local_cluster(cli, archive, tmp_path):
     done = cli("run", archive, "-o", "there", "--scheduler", "local")
     assert sides(tmp_path / "there") == [records(side) for side in tweetetl.run(archive)]
     assert done.err.count("Warning") == 1
+
+
+def test_areas_counts_like_and_share_are_the_same(cluster, archive, areas, splits, tmp_path):
+    results = []
+    for name, scheduler in (("here", None), ("there", cluster.address)):
+        out, release = tmp_path / name, tmp_path / f"{name}-release"
+        found = tweetetl.run(archive, out, areas=areas, like=splits, scheduler=scheduler)
+        counted = tweetetl.count(out, by="area", per="day", term="supper", scheduler=scheduler)
+        tweetetl.share(out, release, scheduler=scheduler)
+        again = tweetetl.run(archive, areas=areas, like=out)
+        files = {path.name: path.read_text() for path in release.iterdir()}
+        results.append((records(found.test), records(counted), files, records(again.test)))
+    assert results[0] == results[1] and all(results[0])

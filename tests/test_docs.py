@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import tweetetl
@@ -45,6 +46,11 @@ def test_the_shell_commands_run(page, tmp_path):
     subprocess.run(
         ["bash", "-eo", "pipefail", "-c", "\n".join(lines)], cwd=tmp_path, env=INSTALLED, check=True
     )
+    if page == "docs/tutorial.md":
+        shares = pd.read_csv(tmp_path / "teatime.csv", index_col="area").share
+        assert shares["Around Leeds"] > 0.2 > shares["Around London"]
+        assert (tmp_path / "teatime.png").stat().st_size > 50_000
+        assert "area_code" in pd.read_csv(tmp_path / "release/posts.csv")
 
 
 @pytest.mark.parametrize("page", pages_with("python"))

@@ -1,4 +1,4 @@
-"""The package's imports run one way: building, then lookup, resolving and the shared modules."""
+"""The package's imports run one way: building, then lookup, reading, resolving and the rest."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -34,7 +34,7 @@ def layer(module):
     if module == PACKAGE:
         return "public"
     name = module.split(".")[1]
-    return name if name in ("building", "lookup", "resolving") else "shared"
+    return name if name in ("building", "lookup", "reading", "resolving") else "shared"
 
 
 def test_building_imports_lookup_and_never_the_reverse():
@@ -46,6 +46,9 @@ def test_building_imports_lookup_and_never_the_reverse():
         ("public", "shared"),
         ("building", "lookup"),
         ("building", "shared"),
+        ("building", "reading"),
+        ("lookup", "reading"),
+        ("reading", "shared"),
         ("lookup", "resolving"),
         ("lookup", "shared"),
         ("resolving", "shared"),

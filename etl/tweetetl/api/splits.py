@@ -7,12 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import TweetetlError
+from ..formats.sources.folders import EARLIER_SIDES
 from ..formats.writers.datasets import read_back
 from ..options.types import PathLike
 from ..records import public
 from ..runners.job import Job
 from ..runners.ledger import Manifest
-from ..runners.splitting import EARLIER, MANIFEST, SIDES
+from ..runners.splitting import MANIFEST, SIDES
 from ..stages.base import Step
 from ..stages.sides import KnownSides, SideKeys
 from .jobs import AddColumns, gather
@@ -74,5 +75,5 @@ def known_sides(folder: PathLike, scheduler: str | None) -> tuple[KnownSides, Ma
         with open_side(folder, side, [SideKeys(is_test=side == "test")]) as job:
             tables.append(gather(job, pa.concat_tables, scheduler))
     if "like" in manifest["settings"]["split"]:
-        tables.append(read_back(f"{folder}/{EARLIER}"))
+        tables.append(read_back(f"{folder}/{EARLIER_SIDES}"))
     return KnownSides.of(pa.concat_tables(tables), manifest["split_id"]), manifest

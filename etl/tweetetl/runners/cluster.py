@@ -25,6 +25,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.inputs import Input
 from ..formats.provenance import readable
+from ..formats.sources.folders import EARLIER_SIDES
 from ..formats.sources.source import STDIN
 from ..formats.writers import datasets
 from ..progress import progress
@@ -241,7 +242,7 @@ def split_to_datasets(job: Job, split: Split, output: str, scheduler: str) -> Ma
     }
     job.open_rejects()
     if split.like:
-        earlier = datasets.reserve(f"{output}/{splitting.EARLIER}", job.staging, dataset=False)
+        earlier = datasets.reserve(f"{output}/{EARLIER_SIDES}", job.staging, dataset=False)
         splitting.write_earlier(split.like, earlier)
     manifest_path = datasets.reserve(f"{output}/{splitting.MANIFEST}", job.staging, dataset=False)
     with _connect(scheduler) as client:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..formats.provenance import FORMAT_VERSION
+from ..formats.sources.folders import EARLIER_SIDES
 from ..formats.sources.source import open_path
 from ..formats.writers.datasets import write_manifest
 from ..formats.writers.files import ParquetWriter, as_batch
@@ -26,7 +27,6 @@ from .ledger import Manifest
 SIDES = ("train", "test")
 _AHEAD = 8
 MANIFEST = "manifest.json"
-EARLIER = "earlier-sides.hashes"  # After --like: what it knew, for authors who are absent today.
 
 
 def sides_of(rows: pa.RecordBatch, plan: Plan) -> dict[str, pa.RecordBatch]:
@@ -117,7 +117,7 @@ def split_to_folder(
     writers = {side: job.writer(f"{output}/{side}.parquet") for side in SIDES}
     job.open_rejects()
     if split.like:
-        write_earlier(split.like, str(job.staging.reserve(Path(output, EARLIER))))
+        write_earlier(split.like, str(job.staging.reserve(Path(output, EARLIER_SIDES))))
     manifest_path = job.staging.reserve(Path(output, MANIFEST))
     spool, plan, manifest = first_pass(job, split, job.staging.scratch(Path(output)))
 

@@ -17,6 +17,8 @@ from .table import EmptyInput, Hints, Table
 _GLANCE_BLOCKS = 64
 _COLUMNAR = {b"PAR1": Parquet, ARROW_STREAM: ArrowStream, b"ARROW1": Feather, b"FEA1": Feather}
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# What a collector saves when it finds nothing: no bytes, an empty list, or a page with no data.
+_NOTHING = re.compile(rb'\s*+(?:(?:\[\s*\]|\{\s*"meta"\s*:\s*\{[^{}]*\}\s*\})\s*)*')
 # An object or array, perhaps assigned to a variable; or a capture that began inside a line.
 _JSON = re.compile(
     rb"""\s*(?:(?:var\s+)?[\w.]+\s*=\s*)?(?:(?:\[\s*)?\{\s*(?:["}]|u?'\w+':)|\[\s*[\[\]])"""
@@ -47,7 +49,7 @@ def _open_text(source: Source, start: bytes, hints: Hints) -> Table:
         with closing(source.blocks(HEAD_BYTES)) as blocks:
             encoding = encoding_of(islice(blocks, _GLANCE_BLOCKS if hints.glance else None))
     head, is_all = head_of(source, encoding)
-    if is_all and not head.strip():
+    if is_all and _NOTHING.fullmatch(head):
         raise EmptyInput(source.name)
     nulls = 0 in head and head.count(0)
     if nulls * 100 > len(head) > 100 or nulls * 4 > len(head):

@@ -10,6 +10,8 @@ from ...errors import TweetetlError
 from .source import identity
 
 DATASET_MARK = "_manifest.json"
+# Beside a split made with --like: what it knew, for the sake of authors who were absent from it.
+EARLIER_SIDES = "_earlier_sides.parquet"
 _DATA = re.compile(
     r"\.(csv|tsv|tab|txt|(geo|nd)?jsonl?|(geo)?parquet|arrow|feather|xlsx?|ods|gz|bz2|zst|xz|zip"
     r"|tar|tgz)$|(^|/)(tweets?(-part\d+)?\.js|part-[\w-]+)$",
@@ -19,7 +21,8 @@ _PART = re.compile(r"tweetetl-\d{6}-of-(\d{6})\.parquet$")
 # Hidden files, notes, and what Spark and Delta Lake keep beside their data.
 _NOT_DATA = re.compile(
     r"\.[^.]|~\$|__macosx$|_?manifest\.json$|(readme|licen[cs]e|notice)(\.txt|\.md)?$"
-    r"|_(success|temporary|delta_log|(spark_|common_)?metadata|(started|committed)_\d+)$",
+    r"|_(success|temporary|delta_log|(spark_|common_)?metadata|(started|committed)_\d+)$"
+    rf"|{EARLIER_SIDES}$",
     re.I,
 )
 

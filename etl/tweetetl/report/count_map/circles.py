@@ -7,13 +7,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from ...arrays import Floats
 from ...stages.count import Cells
 from ..basemap import View
 from ..style import BLUE, GREY, INK, WIDTH, label
-from .keys import round_down
+from .keys import BACKING, round_down
 from .places import Places
 
 _WIDEST, _NARROWEST, _TYPE_SIZE = 30, 2.5, 8  # In points.
@@ -45,8 +44,8 @@ def draw(axes: Axes, view: View, places: Places, cells: Cells, colours: Any) -> 
         Line2D(
             [], [], ms=_WIDEST * (size / most) ** 0.5, label=f"  {size:,.0f} {cells.unit}", **look
         )
-        for size in sorted({round_down(most / 10), round_down(most / 2)})
-        if size >= 1
+        for size in sorted({round_down(max(most / share, cells.least)) for share in (2, 10)})
+        if len(people)
     ]
     marks = [(_WITHHELD, places.is_withheld & in_view)]
     if (is_empty := (places.cell < 0) & in_view).sum() <= _MOST_EMPTY:
@@ -86,7 +85,7 @@ def _name(
             ha="center",
             va="center",
             size=_TYPE_SIZE,
-            path_effects=[withStroke(linewidth=1.5, foreground="white")],
+            bbox=BACKING,
             zorder=5,
             in_layout=False,
         )

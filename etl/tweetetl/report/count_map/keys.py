@@ -10,7 +10,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
 
 from tweetetl_gazetteer.sphere import KM_PER_DEGREE
 
@@ -18,6 +17,8 @@ from ..basemap import View
 from ..style import GREY, INK
 
 _CLASSES = 5
+# Behind a label. A halo would turn an SVG's text into outlines, which cannot be edited.
+BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.6, "pad": 0.5}
 
 
 def classes(values: Any, is_share: bool) -> tuple[Any, list[Artist]]:
@@ -33,7 +34,8 @@ def classes(values: Any, is_share: bool) -> tuple[Any, list[Artist]]:
     if len(starts) == 1 and high > low:  # Most values are the least, as with a rare word.
         starts.append(values[values > low].min())
     # It darkens all the way, so it stays in order in grey, and with any colour vision.
-    palette = colormaps["YlGnBu"](np.linspace(0.1, 0.95, len(starts)) if starts[1:] else [0.55])
+    shades = np.linspace(0.1, 0.95, len(starts)) if starts[1:] or not high else [0.55]
+    palette = colormaps["YlGnBu"](shades)
     if is_share:
         ends = [*pairwise(f"{_two_digits(100 * share):g}" for share in (*starts, high))]
     else:
@@ -79,5 +81,4 @@ def draw_scale_bar(axes: Axes, view: View) -> None:
     where = f" at {abs(middle):.0f}°{'NS'[int(middle < 0)]}" * int(view.north - view.south > 15)
     look: Any = {"color": INK, "transform": axes.transAxes, "zorder": 6}
     axes.plot([0.97 - km / across_km, 0.97], [0.025, 0.025], marker="|", linewidth=1, **look)
-    halo = [withStroke(linewidth=2, foreground="white")]
-    axes.text(0.965, 0.045, f"{km:,g} km{where}", ha="right", size=8, path_effects=halo, **look)
+    axes.text(0.965, 0.045, f"{km:,g} km{where}", ha="right", size=8, bbox=BACKING, **look)
