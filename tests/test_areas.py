@@ -115,6 +115,13 @@ def test_a_point_that_many_authors_share_is_a_towns_centre():
     assert records(tweetetl.geocode(rows, areas=AREAS, keep_all=True))[0]["area"] is None
 
 
+def test_a_shared_point_on_an_empty_moor_is_a_regions_centre():
+    moor, village = (54.37, -0.9), (54.246, -1.061)
+    rows = posts(*[moor] * 50, *[village] * 50, user=[f"u{n}" for n in range(100)])
+    found = tweetetl.geocode(rows, areas=boxes(district=(54.2, -1.2, 54.5, -0.7)))
+    assert set(found.lat) == {village[0]}
+
+
 def test_swapped_axes_and_areas_elsewhere_are_explained():
     with pytest.raises(tweetetl.TweetetlError, match="swapped"):
         tweetetl.geocode(posts(LEEDS[::-1]), areas=AREAS)

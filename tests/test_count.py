@@ -103,7 +103,10 @@ def test_periods_are_in_utc_and_weeks_start_on_monday(per, expected):
         ("café", ["Cafe", "CAFÉ"], ["cafes"]),
         ("don't", ["I don’t"], ["don"]),
         ("дождь", ["Дождь!"], ["дождик"]),
-        ("雨", ["今日は雨です"], ["魚"]),
+        ("雨", ["今日は雨です"], ["魚", "https://example.org/雨"]),
+        ("c++", ["C++, again"], ["plan c", "abc++"]),
+        ("£5 off", ["£5 OFF!"], ["5 off", "£5 offer"]),
+        ("#1", ["#1 fan"], ["1 fan", "#10"]),
         ("☔", ["wet☔️"], ["wet"]),
     ],
 )
@@ -135,7 +138,8 @@ def test_without_authors_posts_stand_in():
 
 
 def test_posts_with_no_author_do_not_hide_a_lone_one():
-    found = tweetetl.count(in_leeds(["a"] * 9, ["one"] + [None] * 8))
+    with pytest.warns(tweetetl.TweetetlWarning, match="no author for 8 posts"):
+        found = tweetetl.count(in_leeds(["a"] * 9, ["one"] + [None] * 8))
     assert (len(found), counts(found)["cells_withheld"]) == (0, 1)
 
 
@@ -149,6 +153,7 @@ def test_the_command_prints_csv_and_says_what_it_withheld(cli, placed):
 def test_a_file_of_counts_holds_no_manifest(placed, tmp_path):
     tweetetl.count(placed, by="area", output=tmp_path / "counts.parquet")
     assert b"tweetetl" not in (pq.read_metadata(tmp_path / "counts.parquet").metadata or {})
+    assert str(tmp_path) not in str(tweetetl.count(placed, by="area").attrs)
 
 
 @pytest.mark.parametrize("name", ["counts.geojson", "counts.geoparquet"])

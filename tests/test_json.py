@@ -54,6 +54,7 @@ def test_every_layout_gives_the_same_record(save, layout):
     (record,) = records(tweetetl.ingest(save(LAYOUTS[layout], "tweets.json")))
     assert str(record.pop("created_at")) == "2016-04-14 10:20:00+00:00"
     assert record.pop("user_location", None) is None
+    assert record.pop("place_radius_km", None) is None
     assert list(record.values()) == [
         "1234567890123456789",
         "9",

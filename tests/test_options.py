@@ -19,7 +19,7 @@ def test_every_flag_is_a_keyword_with_the_same_default(name):
     context = click.Context(commands)
     flags = {one.name: one for one in commands.get_command(context, name).get_params(context)[:-1]}
     keywords = inspect.signature(getattr(tweetetl, name.replace("-", "_"))).parameters
-    own = {"as_json", "inputs", "output", "models"}
+    own = {"as_json", "inputs", "output", "models", "quiet"}
     shared = [
         key for key, flag in flags.items() if isinstance(flag, click.Option) and key not in own
     ]

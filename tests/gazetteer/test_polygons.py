@@ -136,6 +136,7 @@ def test_a_byte_order_mark_heights_and_features_with_no_polygon(tmp_path):
         ("ADM0_A3", "NAME", {"ISO_A3": ("-99", "ESP"), "ADMIN": ("x", "y"), "GU_A3": ("a", "b")}),
         ("adm1_code", "name", {"adm0_a3": ("a", "b"), "iso_3166_2": ("x", "y")}),
         ("ward_code", "ward_name", {"id": (1, 2)}),
+        ("ward_code", "ward_name", {"LAD21CD": ("p", "p"), "LAD21NM": ("P", "P")}),
         ("id", "name", {}),
     ],
 )
@@ -158,6 +159,36 @@ def test_publishers_properties_are_found(code, name, others):
 def test_unclear_properties_are_listed(properties, options, message):
     with pytest.raises(GazetteerError, match=message):
         load_areas(collection((properties, WEST)), **options)
+
+
+@pytest.mark.parametrize("parent", ["adm0_a3", "country_code"])
+def test_a_guessed_code_never_merges_areas_with_different_names(parent):
+    document = collection(({parent: "GB", "name": "W"}, WEST), ({parent: "GB", "name": "E"}, EAST))
+    with pytest.raises(GazetteerError, match="different names"):
+        load_areas(document)
+    assert load_areas(document, "name").codes == ("E", "W")
+    assert load_areas(document, parent).codes == ("GB",)
+
+
+def test_slivers_enclose_nothing():
+    document = collection(({"name": "a"}, WEST), ({"name": "b"}, EAST))
+    west, east = (one["geometry"] for one in document["features"])
+    west["coordinates"], east["coordinates"] = [*west["coordinates"], []], [[[0, 0], [1, 1]]]
+    assert codes_at(load_areas(document), LAT, LON) == ["a", None, None]
+
+
+def test_topojson_may_cross_180_degrees(tmp_path):
+    ring = [[179, -19], [-179, -19], [-179, -17], [179, -17], [179, -19]]
+    island = {"type": "Polygon", "id": "242", "arcs": [[0]], "properties": {"name": "Island"}}
+    objects = {"countries": {"type": "GeometryCollection", "geometries": [island]}}
+    (tmp_path / "a.json").write_text(
+        json.dumps({"type": "Topology", "objects": objects, "arcs": [ring]})
+    )
+    assert codes_at(load_areas(tmp_path / "a.json"), [-18] * 3, [179.5, -179.5, 30]) == [
+        "242",
+        "242",
+        None,
+    ]
 
 
 def test_properties_can_be_named():

@@ -17,12 +17,13 @@ from ..options import Settings, takes
 from ..options.publishing import CountOptions
 from ..options.types import Data
 from ..runners.job import Job
-from ..stages.count import PLACE_COLUMNS, Cells, Count, add_up, cells_of
+from ..stages.count import AUTHOR, PLACE_COLUMNS, Cells, Count, add_up, cells_of
 from ..stages.terms import checked_terms
 from ..wording import counted
 from .jobs import Result, as_callers_table, gather, open_job, settings_of, writer_for
 
 _MOST_PANELS = 6
+_PUBLIC = ("format_version", "rows_", "dropped", "cells", "posts_", "withheld_")
 
 
 @takes(CountOptions)
@@ -52,7 +53,8 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
         picture = job.staging.reserve(settings["map"]) if map_format else None
         tally = gather(job, partial(add_up, keys=how.keys), settings["scheduler"])
         cells = cells_of(tally, how.keys, least, how.terms)
-        summary = readable(job.finish(*_notes(cells))) | _withholding(cells)
+        notes = _notes(tally, cells)
+        summary = readable(job.finish(*notes)) | _withholding(cells)
         table = cells.table(settings["list_withheld"])
         carries_shapes = isinstance(writer, GeoJsonWriter | GeoParquetWriter)
         if picture or carries_shapes:
@@ -66,7 +68,9 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
                 figure = count_map.draw(totals, shapes, by, inferred)
                 picture.write_bytes(style.encode(figure, map_format, style.PRINT_DPI))
         if writer is None:
-            return as_callers_table(data, table, summary)
+            # pandas saves `attrs` with a frame, so they get no path and no exact point.
+            public = {key: value for key, value in summary.items() if key.startswith(_PUBLIC)}
+            return as_callers_table(data, table, public | {"warnings": notes})
         if carries_shapes:
             table = table.append_column(SHAPE, shapes.wkb_of(table.column(0)))
         writer.write(as_batch(table))
@@ -96,9 +100,11 @@ def _map_format(path: Any, how: Count) -> str:
     return kind
 
 
-def _notes(cells: Cells) -> list[str]:
+def _notes(tally: pa.Table, cells: Cells) -> list[str]:
     if cells.has_authors:
-        return []
+        posts = int(tally["posts"].to_numpy()[tally[AUTHOR].to_numpy() == 0].sum())
+        note = f"There is no author for {counted(posts, 'post')}, which count only in posts."
+        return [note] if posts else []
     return [
         "There are no authors, so posts stand in for them, and one account can fill a cell. If "
         "there is an author column, name it with --user-col."

@@ -1,5 +1,6 @@
 """Read a split that `run` or `split` wrote to a folder."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,10 @@ def open_side(folder: PathLike, side: str, steps: Sequence[Step] = ()) -> Job:
 
 def stored_split(folder: PathLike) -> tuple[Manifest, list[str]]:
     """A split's manifest, and its columns. Raises unless both sides are from one run."""
+    if not isinstance(folder, str | os.PathLike):
+        raise TweetetlError(
+            "Name the folder of a split. To write one, give run or split an output."
+        )
     if "://" not in str(folder) and not Path(folder, "train.parquet").exists():
         raise TweetetlError(f"{folder} has no train.parquet. Name a folder from run or split.")
     stored: list[dict[str, Any]] = []
@@ -75,5 +80,7 @@ def known_sides(folder: PathLike, scheduler: str | None) -> tuple[KnownSides, Ma
         with open_side(folder, side, [SideKeys(is_test=side == "test")]) as job:
             tables.append(gather(job, pa.concat_tables, scheduler))
     if "like" in manifest["settings"]["split"]:
+        if "://" not in str(folder) and not Path(folder, EARLIER_SIDES).exists():
+            raise TweetetlError(f"{folder} has lost its {EARLIER_SIDES}, which --like needs.")
         tables.append(read_back(f"{folder}/{EARLIER_SIDES}"))
     return KnownSides.of(pa.concat_tables(tables), manifest["split_id"]), manifest

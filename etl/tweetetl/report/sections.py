@@ -1,5 +1,6 @@
 """The report, section by section."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from tweetetl_gazetteer import Region
 
-from ..errors import TweetetlError
+from ..errors import TweetetlError, TweetetlWarning
 from ..models.holdout import AUTHOR_KEY, column, describe_overlap
 from ..models.targets import target_stored_as
 from ..options.publishing import LEAST_AUTHORS
@@ -75,7 +76,10 @@ def _counts(page: Page, rows: pa.Table, manifest: Mapping[str, Any]) -> None:
             continue
         try:
             shapes = shapes_of(by, cells.keys[key], manifest["settings"], {})
-        except TweetetlError:  # Its message has a path, which must stay off the page.
+        except TweetetlError as error:  # Its message has a path, which must stay off the page.
+            if by == "area":
+                cause = str(error).partition(". ")[0]
+                warnings.warn(f"No map by area. {cause}.", TweetetlWarning, stacklevel=4)
             page.note(f"There is no map by {by}, since the places' shapes could not be found.")
             continue
         page.text(f"By {by}", "h2")

@@ -48,10 +48,10 @@ def shapes_of(by: str, counted: pa.ChunkedArray, history: Settings, given: Setti
     else:
         shapes = _cities(counted, history, given) if by == "city" else _areas(history, given)
     if len(counted) and (shapes.find(counted) < 0).all():
-        flag = {"city": " Give the --gazetteer", "area": " Give the --areas"}.get(by)
+        advice = {"city": "Give their --gazetteer.", "area": "Give their --areas."}
         raise TweetetlError(
-            f"No {by} that was counted has a shape, such as {counted[0].as_py()!r}."
-            + (f"{flag} that they came from." if flag else " Run geocode, for its names.")
+            f"No {by} that was counted has a shape. They are like {counted[0].as_py()!r}, and the "
+            f"shapes are like {shapes.keys[0]!r}. {advice.get(by, 'Run geocode, for its names.')}"
         )
     return shapes
 
@@ -63,7 +63,7 @@ def _areas(history: Settings, given: Settings) -> Shapes:
             raise TweetetlError("The areas' shapes are needed. Name their file with --areas.")
         given = pick(earlier[-1], OwnAreas)
         if not Path(given["areas"]).exists():
-            raise TweetetlError(f"The areas were in {given['areas']}. Name them with --areas.")
+            raise TweetetlError(f"{given['areas']} has gone. Name the areas' file with --areas.")
     areas = open_areas(given)
     assert areas
     return Shapes(areas.codes, areas.geometries)

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 # An area is too small for a position if it is under this share of a disc of the position's radius.
 _LEAST_SHARE = 0.25
-_LEAST_TOWN_KM = 5.0
+_LEAST_TOWN_KM, _REGION_KM = 5.0, 75.0
+_AT_A_TOWN_KM = 3.0
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,17 @@ def uncertainty_km(rows: pa.RecordBatch) -> Floats:
     """The radius of the place that each row's position stands for. An exact point's is 0."""
     lat, lon = points(rows)
     radius = np.zeros(len(rows))
-    is_centre = is_inferred(rows, ("place", *INFERRED)) & on_earth(lat, lon)
-    if is_centre.any():
-        radius[is_centre] = _town_radius_km(lat[is_centre], lon[is_centre])
-        if "place_radius_km" in rows.schema.names:
-            boxes = floats(rows["place_radius_km"])
-            radius = np.where(is_inferred(rows, ["place"]) & ~np.isnan(boxes), boxes, radius)
+    if not (is_centre := is_inferred(rows, ("place", *INFERRED))).any():
+        return radius
+    is_centre &= on_earth(lat, lon)
+    is_town = is_centre & is_inferred(rows)
+    is_place = is_centre & ~is_town
+    if "place_radius_km" in rows.schema.names:
+        boxes = floats(rows["place_radius_km"])
+        radius, is_place = np.nan_to_num(boxes) * is_place, is_place & np.isnan(boxes)
+    for chosen, radius_km in ((is_town, _town_radius_km), (is_place, _place_radius_km)):
+        if chosen.any():
+            radius[chosen] = radius_km(lat[chosen], lon[chosen])
     if (wide := has_level(rows, "region", "country") & on_earth(lat, lon)).any():
         from tweetetl_gazetteer.resolving.atlas import COUNTRY, REGION
         from tweetetl_gazetteer.resolving.extents import extent_km
@@ -76,9 +82,19 @@ def _town_radius_km(lat: Floats, lon: Floats) -> Floats:
     return radii[world.lookup(lat, lon).index]
 
 
+def _place_radius_km(lat: Floats, lon: Floats) -> Floats:
+    """For the centres of unknown places. One that is at no town or village is a region's."""
+    radius = _town_radius_km(lat, lon)
+    if len(rural := np.flatnonzero(load("world").lookup(lat, lon).index < 0)):
+        from tweetetl_gazetteer.resolving.extents import km_to_a_town
+
+        radius[rural[km_to_a_town(lat[rural], lon[rural]) > _AT_A_TOWN_KM]] = _REGION_KM
+    return radius
+
+
 @dataclass(frozen=True)
-class TownCentres(Survey):
-    """Takes a point that many authors share for its town's centre, and out of too small an area."""
+class PlaceCentres(Survey):
+    """Takes a point that many authors share for a place's centre, and out of too small an area."""
 
     finder: AreaFinder
     keep_all: bool
@@ -92,7 +108,7 @@ class TownCentres(Survey):
         if not len(lat):
             return Batch.drop
         area = self.finder.areas.locate(lat, lon)
-        is_vague = self.finder.is_too_small(area, _town_radius_km(lat, lon))
+        is_vague = self.finder.is_too_small(area, _place_radius_km(lat, lon))
         return partial(_refuse, lat[is_vague], lon[is_vague], self.keep_all)
 
 

@@ -74,7 +74,9 @@ def periods(times: pa.Array, per: str) -> pa.Array:
 
 def add_up(tallies: Sequence[pa.Table], keys: Sequence[str]) -> pa.Table:
     """One tally from several, with a line for each author in each cell that `keys` name."""
-    return _sums(pa.concat_tables(tallies), [*keys, AUTHOR])
+    lines = pa.concat_tables(tallies)
+    # Arrow complains of unaligned memory, which is how Dask delivers it. A copy is aligned.
+    return _sums(lines.take(np.arange(len(lines))), [*keys, AUTHOR])
 
 
 def _sums(lines: pa.Table, keys: Sequence[str]) -> pa.Table:

@@ -17,7 +17,7 @@ from ..options import Settings, pick
 from ..options.pipeline import Geocoding, KeepAll
 from ..options.types import GazetteerLike
 from ..records import AREA_COLUMNS, STRING, Batch
-from .areas import AreaFinder, TownCentres
+from .areas import AreaFinder, PlaceCentres
 from .base import Step
 from .places import open_areas, open_gazetteer, open_region, recorded_areas
 from .position import faults, has_level, points, tally_swaps
@@ -109,7 +109,7 @@ def geocode_steps(settings: Settings) -> list[Step]:
         labels = ("city", "distance_km", *(AREA_COLUMNS if finder else ()))
         steps.append(SharedPoints(labels if keep_all else ()))
     elif finder:
-        steps.append(TownCentres(finder, keep_all))
+        steps.append(PlaceCentres(finder, keep_all))
     return steps
 
 

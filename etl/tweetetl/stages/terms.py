@@ -1,6 +1,7 @@
 """Find the posts that use a word, a phrase or a hashtag."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,13 +15,15 @@ from .text import Cleaned, clean_texts
 
 # Thai, Lao, Burmese, Khmer, East Asian scripts and emoji, which need no spaces between words.
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2600-\U0010ffff]"
+_NOT_PROSE = r"https?://\S+|@\w+"
 
 
 def checked_terms(given: str | Sequence[str]) -> tuple[str, ...]:
     """The distinct terms, without spaces around them. Raises for one that could never match."""
     terms = tuple(dict.fromkeys(t.strip() for t in ([given] if isinstance(given, str) else given)))
     for term in terms:
-        if not (re.search(_UNSPACED, term) or _cleaned(term).all_words[0].as_py()):
+        has_words = _is_literal(term) or _cleaned(term).all_words[0].as_py()
+        if not has_words or re.search(_NOT_PROSE, term):
             raise TweetetlError(
                 f"--term takes a word, a phrase, a hashtag or an emoji; not {term!r}. Handles, "
                 "links and punctuation are not searched."
@@ -37,22 +40,32 @@ def uses(texts: pa.Array, terms: Sequence[str]) -> list[Flags]:
     spaced = pc.binary_join_element_wise("", cleaned.all_words, "", " ")
     found = []
     for term in terms:
-        words = _cleaned(term).all_words[0].as_py()
-        if re.fullmatch(r"[#＃]\S+", term):
+        own = _cleaned(term)
+        if own.hashtags[0].as_py() == [term[1:]]:
             found.append(_has_hashtag(cleaned.hashtags, term[1:]))
-        elif re.search(_UNSPACED, term):
-            found.append(_contains(pc.utf8_lower(texts), term.lower().replace("\ufe0f", "")))
+        elif _is_literal(term):
+            found.append(_has_literally(texts, term))
         else:
-            found.append(_contains(spaced, f" {words} "))
+            found.append(flags(pc.match_substring(spaced, f" {own.all_words[0].as_py()} ")))
     return found
+
+
+def _is_literal(term: str) -> bool:
+    """Whether cleaning would change what a term means, as it would "£5" and "#1"."""
+    has_symbol = any(unicodedata.category(character)[0] == "S" for character in term)
+    return has_symbol or bool(re.search(_UNSPACED + r"|#\d", term))
+
+
+def _has_literally(texts: pa.Array, term: str) -> Flags:
+    """As written, outside links, and not as a part of a longer word or number."""
+    before, after = (r"\b" * (end.isascii() and end.isalnum()) for end in (term[0], term[-1]))
+    pattern = before + re.escape(term.replace("\ufe0f", "")) + after  # That only styles an emoji.
+    prose = pc.replace_substring_regex(texts, _NOT_PROSE + "|\ufe0f", "")
+    return flags(pc.match_substring_regex(prose, pattern, ignore_case=True))
 
 
 def _cleaned(term: str) -> Cleaned:
     return clean_texts(pa.array([term], STRING))
-
-
-def _contains(texts: pa.Array, part: str) -> Flags:
-    return flags(pc.match_substring(texts, part))
 
 
 def _has_hashtag(hashtags: pa.Array, tag: str) -> Flags:

@@ -54,11 +54,17 @@ def parse(content: bytes) -> Features:
     features = document.features if document.features is not None else [document]
     rings: list[Floats] = []
     ring_counts, polygon_counts = list[int](), list[int]()
+    has_slivers = False
     for feature in features:
-        polygons = [polygon for polygon in _polygons(feature) if polygon and polygon[0]]
+        # A ring of under three positions encloses nothing. Simplifying leaves such slivers.
+        given = [polygon for polygon in _polygons(feature) if polygon and polygon[0]]
+        polygons = [[r for r in polygon if len(r) > 2] for polygon in given if len(polygon[0]) > 2]
+        has_slivers |= len(polygons) < len(given)
         rings += [_vertices(ring) for polygon in polygons for ring in polygon]
         ring_counts += map(len, polygons)
         polygon_counts.append(len(polygons))
+    if has_slivers and not rings:
+        raise ValueError("a ring needs three positions or more")
     geometries = np.full(len(features), shapely.MultiPolygon())
     if rings:
         with np.errstate(invalid="ignore"):
@@ -83,8 +89,8 @@ def _polygons(one: _Object) -> Iterator[list[Any]]:
 
 def _vertices(ring: list[list[float]]) -> Floats:
     """A ring's positions as rows of x and y, without any heights."""
-    if len(ring) < 3 or min(sizes := set(map(len, ring))) < 2:
-        raise ValueError("a ring needs three positions or more, each of two numbers")
+    if min(sizes := set(map(len, ring))) < 2:
+        raise ValueError("a position needs two numbers")
     pairs = ring if sizes == {2} else (position[:2] for position in ring)
     return np.fromiter(chain.from_iterable(pairs), float).reshape(-1, 2)
 

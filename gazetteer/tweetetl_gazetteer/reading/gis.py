@@ -27,8 +27,8 @@ def _library(name: str, purpose: str) -> Any:
         ) from None
 
 
-def read(path: Path, content: bytes | None, layer: str | None) -> Features:
-    """The features in a layer of a file, or of its unpacked `content`.
+def read(path: Path, topojson: bytes | None, layer: str | None) -> Features:
+    """The features in a layer of a file, or of the `topojson` that it unpacks to.
 
     `layer` is needed only if several have polygons.
     """
@@ -37,7 +37,7 @@ def read(path: Path, content: bytes | None, layer: str | None) -> Features:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # GDAL's remarks.
             layers = {
                 name: source
-                for source in ([content] if content else _members(path))
+                for source in ([topojson] if topojson else _members(path))
                 for name, kind in pyogrio.list_layers(source)
                 if kind and "Point" not in kind and "Line" not in kind
             }
@@ -52,7 +52,8 @@ def read(path: Path, content: bytes | None, layer: str | None) -> Features:
         ) from None
     values = {name: column.tolist() for name, column in zip(meta["fields"], columns, strict=True)}
     properties = [{name: own[row] for name, own in values.items()} for row in range(len(shapes))]
-    return Features(properties, shapely.from_wkb(shapes, on_invalid="fix"), meta["crs"])
+    geometries = shapely.from_wkb(shapes, on_invalid="fix")
+    return Features(properties, _on_the_globe(geometries) if topojson else geometries, meta["crs"])
 
 
 def _members(path: Path) -> list[str]:
@@ -89,19 +90,23 @@ def to_degrees(geometries: Any, crs: Any, where: str) -> Any:
     if system.is_projected and np.nansum(shapely.length(geometries)) / longest < _MOST_VERTICES:
         geometries = shapely.segmentize(geometries, longest)
     moved = shapely.transform(geometries, transformer.transform, interleaved=False)
-    if system.is_projected:
-        west, _, east, _ = shapely.bounds(moved).T
-        for at in np.flatnonzero((east - west > 180) & np.isfinite(east - west)):
-            moved[at] = shapely.GeometryCollection(
-                [*map(_cut_at_180, shapely.get_parts(moved[at]))]
-            )
-    return moved
+    return _on_the_globe(moved) if system.is_projected else moved
+
+
+def _on_the_globe(geometries: Any) -> Any:
+    """Geometries whose edges take the short way round, cut at 180° so that they lie flat."""
+    west, _, east, _ = shapely.bounds(geometries).T
+    for at in np.flatnonzero((east - west > 180) & (west > -181) & (east < 181)):
+        parts = shapely.get_parts(geometries[at])
+        geometries[at] = shapely.GeometryCollection([*map(_cut_at_180, parts)])
+    return geometries
 
 
 def _cut_at_180(polygon: Any) -> Any:
     """A polygon whose outline leaps between 180° east and west, as a piece on each side."""
     lon = shapely.get_coordinates(polygon)[:, 0]
-    leaps = np.round(np.diff(lon) / 360)
+    steps = np.diff(lon)
+    leaps = np.round(steps / 360) * (np.abs(steps) < 360)  # A map's own edge is no leap.
     if not leaps.any() or leaps.sum():  # One that goes round a pole has no two sides.
         return polygon
     whole = shapely.make_valid(

@@ -1,14 +1,14 @@
 """Find which properties of some features hold their codes and their names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from ..errors import GazetteerError
 
 # For each publisher's files: a pattern for the code's property, and the names that go with it.
-_PUBLISHED = {
+_CODES = {
     r"(\w+)cd": r"\1nm",  # ONS: LAD21CD and LAD21NM.
     r"geoid(\d*)": r"name\1 namelsad\1 zcta5ce\1",  # US Census Bureau.
     r"geo_id": "name",
@@ -24,12 +24,9 @@ _PUBLISHED = {
     r"iso_a3": "name admin",
     r"gid_(\d)": r"name_\1 country",  # GADM.
     r"shapeid": "shapename",  # geoBoundaries.
-}
-_COMMON = {
-    r"(\w*)code": r"\1name \1label area name",
+    r"(\w*)code": r"\1name \1label area name",  # Anyone.
     r"fips": "name",
 }
-_LAST_RESORT = {r"id": "name"}  # Often just a feature's number.
 
 
 def codes_and_names(
@@ -41,9 +38,9 @@ def codes_and_names(
     """
     offered = {key.lower(): key for properties in features for key in properties}
 
-    def refusal(problem: str, *flags: str) -> GazetteerError:
+    def refusal(problem: str, flags: str = "--code-property and --name-property") -> GazetteerError:
         choices = ", ".join(offered.values()) or "one that you add"
-        return GazetteerError(f"{where} {problem}. Choose {' and '.join(flags)} from: {choices}")
+        return GazetteerError(f"{where} {problem}. Choose {flags} from: {choices}")
 
     @cache
     def column(key: str) -> list[str]:
@@ -52,25 +49,19 @@ def codes_and_names(
     for given, flag in ((code, "--code-property"), (name, "--name-property")):
         if given is not None and given.lower() not in offered:
             raise refusal(f"has no property {given!r}", flag)
-    partners = _partners(list(offered))
-    name = name and name.lower()
-    if code is None:
-        beside_name = [key for key, found in partners.items() if found.name == name]
-        candidates = {key: partners[key] for key in (name and beside_name) or partners}
-        lone_name = name or "name"
-        code = _finest(candidates, {key: set(column(key)) - {""} for key in candidates})
-        if not code and not any(map(any, map(column, candidates))) and lone_name in offered:
-            code = lone_name
-        if not code:
-            raise refusal(
-                "does not show which property is the code", "--code-property", "--name-property"
-            )
-    code = code.lower()
+    is_guess, name = code is None, name and name.lower()
+    candidates = _candidates([key for key in offered if any(column(key))], name)
+    code = code.lower() if code else _finest(candidates, column)
+    if not code:
+        raise refusal("does not show which property is the code")
     if missing := column(code).count(""):
         raise refusal(f"has no {offered[code]} for {missing:,} of its features", "--code-property")
-    name = name or (partners[code].name if code in partners else "name")
+    name = name or (candidates[code].name if code in candidates else "name")
     names = column(name if name in offered else code)
-    return [(one, other or one) for one, other in zip(column(code), names, strict=True)]
+    labels = [(one, other or one) for one, other in zip(column(code), names, strict=True)]
+    if is_guess and len(set(labels)) > len(set(column(code))):
+        raise refusal(f"has areas of different names with the same {offered[code]}")
+    return labels
 
 
 class _Candidate(NamedTuple):
@@ -80,23 +71,26 @@ class _Candidate(NamedTuple):
     name: str | None
 
 
-def _partners(keys: list[str]) -> dict[str, _Candidate]:
-    """The properties that look like codes. Common spellings count only if no publisher's does."""
-    for patterns in (_PUBLISHED, _COMMON, _LAST_RESORT):
+def _candidates(keys: list[str], name: str | None) -> dict[str, _Candidate]:
+    """The properties that look like codes: those that go with `name`, if any do.
+
+    Failing all, a feature's `id` will do, or else its name.
+    """
+    for patterns in (_CODES, {"id": "name"}, {re.escape(name or "name"): ""}):
         found = {
             key: _Candidate(rank, next((n for n in match.expand(names).split() if n in keys), None))
-            for rank, (pattern, names) in enumerate(patterns.items())
+            for rank, (pattern, names) in reversed([*enumerate(patterns.items())])
             for key in keys
             if (match := re.fullmatch(pattern, key))
         }
         if found:
-            return found
+            return {key: one for key, one in found.items() if name and one.name == name} or found
     return {}
 
 
-def _finest(candidates: Mapping[str, _Candidate], values: Mapping[str, set[str]]) -> str | None:
+def _finest(candidates: Mapping[str, _Candidate], column: Callable[[str], list[str]]) -> str | None:
     """The code with most values, as a file may also give each area's parents. None on a tie."""
-    merits = {key: (len(values[key]), -one.rank) for key, one in candidates.items() if values[key]}
+    merits = {key: (len(set(column(key)) - {""}), -one.rank) for key, one in candidates.items()}
     best = [key for key, merit in merits.items() if merit == max(merits.values())]
     return best[0] if len(best) == 1 else None
 

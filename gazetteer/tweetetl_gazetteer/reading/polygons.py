@@ -23,7 +23,7 @@ Polygons = Mapping[str, Any] | str | os.PathLike[str] | Any
 TOLERANCE_DEGREES = 1e-6
 # WGS 84, and the datums of Europe and North America, which are within two metres of it.
 _IN_DEGREES = r"(?i).*\b(CRS84|EPSG:[\d.]*:?(4326|4258|4269))"
-_NOT_JSON = (".shp", ".zip", ".gpkg", ".fgb", ".kml", ".gml", ".gdb")
+_NOT_JSON = (".shp", ".zip", ".gpkg", ".fgb", ".kml", ".gml", ".gdb", ".parquet", ".geoparquet")
 
 
 def read_polygons(source: Polygons, layer: str | None = None) -> list[tuple[dict[str, Any], Any]]:

@@ -1,11 +1,12 @@
-"""How far the regions and countries that names resolve to reach from their positions."""
+"""What a bare position may stand for: how far its region reaches, and how far off a town is."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..sphere import arc_km
+from ..sphere import EARTH_RADIUS_KM, arc_km, to_vectors
 from .atlas import COUNTRY, DEGREE, REGION, TOWN, atlas
 
 _USUAL_KM = {REGION: 300.0, COUNTRY: 1000.0}
@@ -19,6 +20,20 @@ def extent_km(lat: Floats, lon: Floats, level: Ints) -> Floats:
     known = _extents()
     keys = zip(_whole(lat), _whole(lon), level.tolist(), strict=True)
     return np.array([known.get(key, _USUAL_KM[key[2]]) for key in keys])
+
+
+def km_to_a_town(lat: Floats, lon: Floats) -> Floats:
+    """How far each point is from the nearest town or village that has a name."""
+    return _towns().query(to_vectors(lat, lon).T)[0] * EARTH_RADIUS_KM
+
+
+@cache
+def _towns() -> Any:
+    from scipy.spatial import cKDTree
+
+    places = atlas()
+    is_town = places.level == TOWN
+    return cKDTree(to_vectors(places.lat[is_town], places.lon[is_town]).T, balanced_tree=False)
 
 
 def _whole(degrees: Floats) -> list[int]:
