@@ -55,7 +55,7 @@ def test_counts_are_those_of_pandas_in_any_batches(lines, least):
         np.where(rows.wet, "Rain!", "rainbow"),
         rows.user.str.lower().str.lstrip("@"),
     )
-    with small_batches(1000), mock.patch("tweetetl.runners.gathering._LEAST_WAITING", 1):
+    with small_batches(200), mock.patch("tweetetl.runners.gathering._LEAST_WAITING", 1):
         found = tweetetl.count(
             rows.drop(columns=["day", "wet"]), per="day", term="rain", min_authors=least
         )
@@ -114,6 +114,40 @@ def test_what_a_term_matches(term, having, lacking):
     rows = in_leeds(having + lacking, city=[f"c{n}" for n in range(len(having + lacking))])
     found = tweetetl.count(rows, term=[term], min_authors=1)
     assert values(found, "share") == [1] * len(having) + [0] * len(lacking)
+
+
+pieces = st.sampled_from(
+    [
+        "t",
+        "T",
+        "e",
+        "é",
+        "a",
+        "A",
+        "tea",
+        " ",
+        "'",
+        "’",
+        "`",
+        "&#97;",
+        "&amp;",
+        "#97;",
+        "&eacute;",
+        "☔",
+        "🙂",
+        "\xad",
+        "ｅ",
+        "…",
+    ]
+)
+
+
+@given(st.lists(st.lists(pieces, max_size=6).map("".join), min_size=20, max_size=20))
+def test_a_word_is_found_wherever_the_cleaner_finds_it(texts):
+    rows = in_leeds(texts, city=[f"c{n:02}" for n in range(20)])
+    cleaned = tweetetl.clean(rows, keep_all=True, stopwords="none").clean_text
+    found = tweetetl.count(rows, term="tea", min_authors=1)
+    assert values(found, "share") == ["tea" in text.split() for text in cleaned]
 
 
 @pytest.mark.parametrize("term", ["@someone", "?!", " ", "#"])

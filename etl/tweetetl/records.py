@@ -47,6 +47,7 @@ DERIVED = {
     "hashtags": WORDS,
     "mentions": WORDS,
 }
+FROM_CLEAN = ("clean_text", "hashtags", "mentions")
 RECORD = BASE | OPTIONAL | DERIVED
 # From `geocode --areas`. They are carried like any other column, as a file may have its own "area".
 AREA_COLUMNS = ("area_code", "area")

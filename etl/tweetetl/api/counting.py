@@ -58,7 +58,8 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
         table = cells.table(settings["list_withheld"])
         carries_shapes = isinstance(writer, GeoJsonWriter | GeoParquetWriter)
         if picture or carries_shapes:
-            totals = cells_of(tally, PLACE_COLUMNS[by], least, how.terms) if how.per else cells
+            place = PLACE_COLUMNS[by]
+            totals = cells_of(add_up([tally], place), place, least, how.terms) if how.per else cells
             shapes = _shapes(by, totals, summary["settings"], settings)
         if picture:
             from ..report import count_map, style

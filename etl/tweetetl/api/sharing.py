@@ -4,7 +4,6 @@ import warnings
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,7 +15,7 @@ from ..options.publishing import ShareOptions
 from ..options.types import PathLike
 from ..report.datasheet import DATASHEET, LABELS, POSTS, Release, datasheet
 from ..runners.splitting import SIDES
-from ..stages.count import AUTHOR, PLACE_COLUMNS, cells_of
+from ..stages.count import AUTHOR, PLACE_COLUMNS, cells_of_posts
 from ..stages.release import Anonymise
 from ..wording import counted
 from .counting import require_places
@@ -64,9 +63,7 @@ def share(folder: PathLike, output: PathLike, **options: Unpack[ShareOptions]) -
 
 def _release(rows: pa.Table, keys: list[str], settings: Settings) -> Release:
     """From what `Anonymise` left of both sides. `keys` are the label's columns."""
-    ones = pa.array(np.ones(len(rows), np.int64))
-    lines = rows.select([*keys, AUTHOR]).append_column("posts", ones).drop_null()
-    cells = cells_of(lines, keys[:1], settings["min_authors"])
+    cells = cells_of_posts({keys[0]: rows[keys[0]]}, rows[AUTHOR], settings["min_authors"])
     is_named = pc.is_in(rows[keys[0]], cells.keys.filter(cells.is_shown).column(0).combine_chunks())
     has_ids = not settings["no_ids"] and rows["id"].null_count < len(rows)
     columns = {"id": rows["id"]} if has_ids else {}

@@ -146,7 +146,7 @@ class _Parser:
             columns["id"], notes["rounded_id"] = ids.ids(cells.without_prefix("id"), cells.urls)
         if "created_at" in roles:
             columns["created_at"], notes["bad_date"] = self._timestamps(cells)
-        if self.mapping.ids_give_times:
+        if self.mapping.ids_give_times and "created_at" in roles:
             ahead = np.nan_to_num(times.zone_errors(columns["created_at"], columns["id"]))
             errors = pa.array((ahead * 1e6).astype("m8[us]"))
             columns["created_at"] = pc.subtract(columns["created_at"], errors).cast(TIMESTAMP)

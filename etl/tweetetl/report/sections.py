@@ -13,7 +13,7 @@ from ..errors import TweetetlError, TweetetlWarning
 from ..models.holdout import AUTHOR_KEY, column, describe_overlap
 from ..models.targets import target_stored_as
 from ..options.publishing import LEAST_AUTHORS
-from ..stages.count import AUTHOR, Cells, cells_of, periods
+from ..stages.count import cells_of_posts, periods
 from ..stages.density import Density
 from ..stages.position import on_earth
 from ..wording import counted, located_table, placed_by
@@ -60,18 +60,12 @@ def _map(
     )
 
 
-def _cells(rows: pa.Table, keys: dict[str, pa.ChunkedArray]) -> Cells:
-    """What `count` would give for the rows that have these keys."""
-    lines = pa.table(keys | {AUTHOR: rows[AUTHOR_KEY], "posts": np.ones(len(rows), int)})
-    return cells_of(lines.drop_null(), list(keys), LEAST_AUTHORS)
-
-
 def _counts(page: Page, rows: pa.Table, manifest: Mapping[str, Any]) -> None:
     """The map that `count --map` draws: by area if the areas can be had, or else by city."""
     for by, key in (("area", "area_code"), ("city", "city")):
         if key not in rows.schema.names:
             continue
-        cells = _cells(rows, {key: rows[key].cast(pa.string())})
+        cells = cells_of_posts({key: rows[key].cast(pa.string())}, rows[AUTHOR_KEY], LEAST_AUTHORS)
         if not cells.is_shown.any():
             continue
         try:
@@ -91,7 +85,8 @@ def _counts(page: Page, rows: pa.Table, manifest: Mapping[str, Any]) -> None:
 
 def _timeline(page: Page, rows: pa.Table) -> None:
     for per in ("day", "week", "month"):
-        cells = _cells(rows, {per: periods(rows["created_at"], per)})
+        keys = {per: periods(rows["created_at"], per)}
+        cells = cells_of_posts(keys, rows[AUTHOR_KEY], LEAST_AUTHORS)
         starts = cells.keys[per].to_numpy()[cells.is_shown]
         if len(starts) and np.ptp(starts) < np.timedelta64(_LONGEST_DAYS[per], "D"):
             page.text("When they were posted", "h2")

@@ -60,7 +60,8 @@ class Job(ExitStack):
         # With no stage, the job is `ingest`, whose output may go on to any command.
         wanted = PROFILE if "locate" in names or not names else ()
         finding_areas = any("areas" in stage.settings for stage in stages)
-        request = Request(needed, wanted, more, "geocode" in names, finding_areas)
+        ignores = getattr(stages[0], "ignores", ()) if stages and not rejects else ()
+        request = Request(needed, wanted, more, "geocode" in names, finding_areas, ignores)
         with ExitStack() as opening:
             finder = Finder(opening)
             self.inputs = open_inputs(data, reading, request, finder, self._allow_empty)

@@ -15,6 +15,7 @@ class Stage(Protocol):
     """A step that takes a batch and returns it with rows dropped or columns added.
 
     It decides on each row by that row alone, so batches can go to any thread or machine.
+    One that reduces rows to a summary may list, in `ignores`, columns that need not be read.
     """
 
     @property

@@ -5,7 +5,7 @@ and for each term that it uses. `add_up` leaves one line for each author in each
 posts went by. `cells_of` turns that into the counts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,8 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, Ints, flags, lengths
-from ..records import AREA_COLUMNS, ORIGIN, STRING, Batch
+from tweetetl_gazetteer.arrays import runs
+
+from ..arrays import Flags, Floats, Ints, combine, flags, lengths, whole
+from ..records import AREA_COLUMNS, FROM_CLEAN, ORIGIN, STRING, Batch
 from .position import is_inferred
 from .quotas import author_keys
 from .terms import uses
@@ -38,6 +40,11 @@ class Count:
         return tuple(column for column, needed in wanted.items() if needed)
 
     @property
+    def ignores(self) -> tuple[str, ...]:
+        unused = {"text": not self.terms, "created_at": not self.per, "id": True, "lang": True}
+        return (*FROM_CLEAN, *(column for column, is_unused in unused.items() if is_unused))
+
+    @property
     def settings(self) -> dict[str, Any]:
         return {"by": self.by, "per": self.per, "term": list(self.terms)}
 
@@ -52,7 +59,8 @@ class Count:
             reasons["no_date"] = flags(batch.rows["created_at"].is_null())
         batch = batch.drop(**reasons)
         rows = (batch := batch.tally("inferred", is_inferred(batch.rows))).rows
-        line = places_in(rows, self.by) | {AUTHOR: author_keys(rows), ORIGIN: rows[ORIGIN]}
+        line = {name: own.dictionary_encode() for name, own in places_in(rows, self.by).items()}
+        line |= {AUTHOR: author_keys(rows), ORIGIN: rows[ORIGIN]}
         if self.per:
             line[self.per] = periods(rows["created_at"], self.per)
         line["posts"] = np.ones(len(rows), np.int64)
@@ -63,7 +71,9 @@ class Count:
 
 def places_in(rows: pa.RecordBatch, by: str) -> dict[str, pa.Array]:
     """The columns that name each row's city, area or country, as text."""
-    return {name: rows[name].cast(STRING) for name in PLACE_COLUMNS[by]}
+    key, *others = (rows[name].cast(STRING) for name in PLACE_COLUMNS[by])
+    filled = [key, *(pc.coalesce(other, key) for other in others)]
+    return dict(zip(PLACE_COLUMNS[by], filled, strict=True))
 
 
 def periods(times: pa.Array, per: str) -> pa.Array:
@@ -74,15 +84,29 @@ def periods(times: pa.Array, per: str) -> pa.Array:
 
 def add_up(tallies: Sequence[pa.Table], keys: Sequence[str]) -> pa.Table:
     """One tally from several, with a line for each author in each cell that `keys` name."""
-    lines = pa.concat_tables(tallies)
-    # Arrow complains of unaligned memory, which is how Dask delivers it. A copy is aligned.
-    return _sums(lines.take(np.arange(len(lines))), [*keys, AUTHOR])
+    return _sums(pa.concat_tables(tallies), [*keys, AUTHOR])
 
 
 def _sums(lines: pa.Table, keys: Sequence[str]) -> pa.Table:
-    counts = [name for name in lines.column_names if name.startswith(("posts", "people"))]
-    sums = lines.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in counts])
-    return sums.rename_columns({f"{name}_sum": name for name in counts})
+    """One of the lines with each set of keys, with its counts summed over them all.
+
+    Sorting a hash is several times faster than Arrow's `group_by` on so many groups.
+    """
+    lines, hashes = lines.combine_chunks(), np.zeros(len(lines), np.uint64)
+    for column in (whole(lines[name]) for name in keys):
+        numbers = (
+            column if pa.types.is_primitive(column.type) else column.dictionary_encode().indices
+        )
+        hashes = combine(hashes, numbers.to_numpy(zero_copy_only=False).astype(np.uint64))
+    order = np.argsort(hashes)
+    starts = runs(hashes.take(order).view(np.int64))[0]
+    columns = {
+        name: np.add.reduceat(column.to_numpy().take(order), starts)
+        if name.startswith(("posts", "people"))
+        else column.take(order.take(starts))
+        for name, column in zip(lines.column_names, lines.columns, strict=True)
+    }
+    return pa.table(columns)
 
 
 class Cells(NamedTuple):
@@ -129,21 +153,29 @@ class Cells(NamedTuple):
 
 
 def cells_of(tally: pa.Table, keys: Sequence[str], least: int, terms: Sequence[str] = ()) -> Cells:
-    """The cells that `keys` name. One with fewer than `least` authors is not shown.
+    """The cells in a tally that was added up by `keys`. Those under `least` authors are not shown.
 
     Where only some posts have an author, the others count as posts and not as people.
     """
-    lines = add_up([tally], keys)
-    is_known = lines[AUTHOR].to_numpy() != 0
-    has_authors = bool(is_known.any()) or not len(lines)
+    is_known = tally[AUTHOR].to_numpy() != 0
+    has_authors = bool(is_known.any()) or not len(tally)
+    lines = tally.select([*keys, "posts"])
     for suffix in ("", *(f"_{number}" for number in range(len(terms)))):
-        posts = lines[f"posts{suffix}"].to_numpy()
+        posts = tally[f"posts{suffix}"].to_numpy()
         people = (posts > 0) & is_known if has_authors else posts
         lines = lines.append_column(f"people{suffix}", pa.array(people.astype(np.int64)))
-    cells = _sums(lines, keys).sort_by([(name, "ascending") for name in keys])
+    cells = _sums(lines, keys)
+    plain = [(one.name, getattr(one.type, "value_type", one.type)) for one in cells.schema]
+    cells = cells.cast(pa.schema(plain)).sort_by([(name, "ascending") for name in keys])
     users = {term: cells[f"people_{number}"].to_numpy() for number, term in enumerate(terms)}
     posts, people = cells["posts"].to_numpy(), cells["people"].to_numpy()
     return Cells(cells.select(keys), posts, people, users, people >= least, has_authors, least)
+
+
+def cells_of_posts(keys: Mapping[str, Any], authors: Any, least: int) -> Cells:
+    """The cells of some posts, given columns of their keys and their authors' hashes."""
+    lines = pa.table({**keys, AUTHOR: authors, "posts": np.ones(len(authors), np.int64)})
+    return cells_of(add_up([lines.drop_null()], list(keys)), list(keys), least)
 
 
 def _wilson(users: Ints, people: Ints) -> tuple[Floats, Floats, Floats]:

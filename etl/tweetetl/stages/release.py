@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Flags, flags
-from ..records import ORIGIN, Batch
+from ..records import FROM_CLEAN, ORIGIN, Batch
 from .count import AUTHOR, periods, places_in
 from .position import is_inferred
 from .quotas import author_keys
@@ -26,7 +26,7 @@ class Anonymise:
     label: str
     settings: dict[str, Any] = field(default_factory=dict)
     name = "share"
-    needs = ()
+    needs, ignores = (), ("text", *FROM_CLEAN)
 
     def __call__(self, batch: Batch) -> Batch:
         rows, tells = batch.rows, _may_name_its_author(batch.rows)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..arrays import Flags, Keys, among, combine, distinct, hash_strings, search
-from ..records import ORIGIN, TEXT_KEY, Batch
+from ..records import FROM_CLEAN, ORIGIN, TEXT_KEY, Batch
 from .quotas import groups_of
 from .text import clean_texts
 
@@ -19,7 +19,7 @@ class SideKeys:
     is_test: bool
     settings: dict[str, Any] = field(default_factory=dict)
     name = "like"
-    needs = ()
+    needs, ignores = (), FROM_CLEAN
 
     def __call__(self, batch: Batch) -> Batch:
         texts = hash_strings(clean_texts(batch.rows["text"]).all_words)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,12 @@ from .text import Cleaned, clean_texts
 
 # Thai, Lao, Burmese, Khmer, East Asian scripts and emoji, which need no spaces between words.
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2600-\U0010ffff]"
+# What cleaning may turn into letters: an entity other than a lone &amp;, &gt; or &lt;; and any
+# character but ASCII, common punctuation and emoji.
+_MAY_FOLD = (
+    r"&(?:[^agl ]|a[^m]|amp;\S|[gl][^t])"
+    "|[^\x00-\x7f‘’“”–—…£€\xa0\u2600-\u27bf\ufe0f\U0001f1e6-\U0001faff]"
+)
 _NOT_PROSE = r"https?://\S+|@\w+"
 
 
@@ -36,18 +43,29 @@ def uses(texts: pa.Array, terms: Sequence[str]) -> list[Flags]:
 
     A word matches whole words and hashtags. A hashtag matches only that hashtag.
     """
-    cleaned = clean_texts(texts)
+    pattern = "|".join([_MAY_FOLD, *map(_trace, terms)])
+    suspects = np.flatnonzero(flags(pc.match_substring_regex(texts, pattern, ignore_case=True)))
+    found = np.zeros((len(terms), len(texts)), bool)
+    cleaned = clean_texts(texts := texts.take(suspects))
     spaced = pc.binary_join_element_wise("", cleaned.all_words, "", " ")
-    found = []
-    for term in terms:
-        own = _cleaned(term)
+    for used, term, own in zip(found, terms, map(_cleaned, terms), strict=True):
         if own.hashtags[0].as_py() == [term[1:]]:
-            found.append(_has_hashtag(cleaned.hashtags, term[1:]))
+            used[suspects] = _has_hashtag(cleaned.hashtags, term[1:])
         elif _is_literal(term):
-            found.append(_has_literally(texts, term))
+            used[suspects] = _has_literally(texts, term)
         else:
-            found.append(flags(pc.match_substring(spaced, f" {own.all_words[0].as_py()} ")))
-    return found
+            used[suspects] = flags(pc.match_substring(spaced, f" {own.all_words[0].as_py()} "))
+    return list(found)
+
+
+def _trace(term: str) -> str:
+    """A pattern for what any text with the term must hold, unless it matches `_MAY_FOLD`.
+
+    Only such texts are cleaned, which is the slow part.
+    """
+    if _is_literal(term):
+        return re.escape(term.replace("\ufe0f", "")[:3])
+    return "['`‘’]*".join(max(_cleaned(term).all_words[0].as_py().split(), key=len))
 
 
 def _is_literal(term: str) -> bool:
@@ -64,6 +82,7 @@ def _has_literally(texts: pa.Array, term: str) -> Flags:
     return flags(pc.match_substring_regex(prose, pattern, ignore_case=True))
 
 
+@lru_cache(maxsize=1024)
 def _cleaned(term: str) -> Cleaned:
     return clean_texts(pa.array([term], STRING))
 

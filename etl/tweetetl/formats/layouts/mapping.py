@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from ...options.reading import Reading
-from ...records import AREA_COLUMNS, BASE, RECORD
+from ...records import AREA_COLUMNS, BASE, FROM_CLEAN, RECORD
 from ..readers.header import plain
 from ..readers.sample import Sample
 from ..readers.table import Table
@@ -37,6 +37,7 @@ class Request(NamedTuple):
     more: Aliases | None = None  # Further columns to carry, where an input has them.
     geocoding: bool = False  # If so, a file's own city makes way for ours.
     finding_areas: bool = False  # Likewise for its own area.
+    ignores: Sequence[str] = ()  # Roles that need not be read, as no row is written out.
     glance: bool = False  # If so, only the start of a large file is looked at.
 
 
@@ -161,7 +162,7 @@ class _Mapper:
 
     def _take_ours(self, everything: bool) -> None:
         free = [name for name in self.table.columns if name not in self.choices.columns()]
-        stale = ("clean_text", "hashtags", "mentions") if "text" in self.choices.roles else ()
+        stale = FROM_CLEAN if "text" in self.choices.roles else ()
         for role in (r for r in RECORD if r not in (*self.given, *stale)):
             found = find(self.root + role, free)
             if found and (everything or role not in ROLES):
