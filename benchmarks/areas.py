@@ -29,7 +29,10 @@ def write_inputs(folder: Path, corpora: Path) -> None:
     census = pd.read_csv(corpora / "geo/census-points.csv.gz")[["lat", "lon"]]
     random = np.random.default_rng(0)
     near = census.sample(POINTS, replace=True, random_state=0, ignore_index=True)
-    (near + random.normal(0, 0.003, near.shape)).to_parquet(folder / "points.parquet")
+    points = near + random.normal(0, 0.003, near.shape)
+    points.to_parquet(folder / "points.parquet")
+    users = "user" + pd.Series(random.integers(POINTS // 4, size=POINTS)).astype(str)
+    points.assign(user=users).to_parquet(folder / "authors.parquet")
 
     packed = (corpora / "geo/local-authorities-2021.topojson.gz").read_bytes()
     authorities = gpd.read_file(gzip.decompress(packed)).set_crs(4326)
@@ -47,16 +50,14 @@ def write_inputs(folder: Path, corpora: Path) -> None:
     small.to_file(folder / "small.geojson")
 
 
-def time_areas(folder: Path, areas: str, repeats: int) -> None:
+def time_areas(folder: Path, points: str, areas: str, repeats: int) -> None:
     commands = {
-        "tweetetl geocode": f"{OURS} geocode points.parquet --areas {areas} -o a.parquet",
-        "geopandas": peer("geopandas_areas.py", "points.parquet", areas, "b.parquet"),
-        "the function": call(
-            f"t.geocode(d, areas='{areas}')", "d = pd.read_parquet('points.parquet')"
-        ),
+        "tweetetl geocode": f"{OURS} geocode {points} --areas {areas} -o a.parquet",
+        "geopandas": peer("geopandas_areas.py", points, areas, "b.parquet"),
+        "the function": call(f"t.geocode(d, areas='{areas}')", f"d = pd.read_parquet('{points}')"),
     }
-    compare(f"{POINTS:,} points in {areas}", commands, folder, repeats)
-    ours = tweetetl.geocode(folder / "points.parquet", areas=folder / areas, keep_all=True)
+    compare(f"{points} in {areas}", commands, folder, repeats)
+    ours = tweetetl.geocode(folder / points, areas=folder / areas, keep_all=True)
     theirs = pd.read_parquet(folder / "b.parquet")
     print(f"  Answers that differ: {(ours.area_code.fillna('') != theirs.AREACD.fillna('')).sum()}")
 
@@ -91,8 +92,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := options.folder or Path(scratch)).mkdir(parents=True, exist_ok=True)
         write_inputs(folder, Path(os.environ["TWEETETL_TEST_DATA"]))
-        for areas in ("authorities.geojson", "small.geojson"):
-            time_areas(folder, areas, options.repeats)
+        time_areas(folder, "points.parquet", "authorities.geojson", options.repeats)
+        time_areas(folder, "authors.parquet", "authorities.geojson", options.repeats)
+        time_areas(folder, "points.parquet", "small.geojson", options.repeats)
         for rows in (1000, 170_000, 1_700_000):
             time_counts(folder, rows, options.repeats)
 

@@ -115,11 +115,15 @@ def test_a_projected_polygon_may_cross_180_degrees():
     assert codes_at(load_areas(island), [-17] * 3, [179.5, -179.5, 0]) == ["a", "a", None]
 
 
-def test_a_byte_order_mark_heights_and_features_with_no_polygon(tmp_path):
-    features = ({"code": "a"}, shapely.force_3d(WEST)), ({"code": "b"}, shapely.Point(0, 55))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_nan_heights_and_features_with_no_polygon(tmp_path, encoding):
+    features = (
+        ({"code": "a", "rate": np.nan}, shapely.force_3d(WEST)),
+        ({"code": "b"}, shapely.Point(0, 55)),
+    )
     document = collection(*features)
     document["features"].append({"type": "Feature", "properties": None, "geometry": None})
-    (tmp_path / "a.json").write_text(json.dumps(document), encoding="utf-8-sig")
+    (tmp_path / "a.json").write_text(json.dumps(document), encoding=encoding)
     assert codes_at(load_areas(tmp_path / "a.json"), LAT, LON) == ["a", None, None]
 
 

@@ -2,7 +2,7 @@
 
 Most points fall in a cell of a grid that no outline crosses, and take its answer. GEOS tests each
 of the others against the few polygons whose boxes hold it. shapely's STRtree would need a Point
-object for every point, which alone costs more than all of this.
+object for every point, which is slower.
 """
 
 import threading

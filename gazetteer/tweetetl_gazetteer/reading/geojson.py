@@ -1,5 +1,6 @@
-"""Parse GeoJSON into features. `shapely.from_geojson` would take three times as long."""
+"""Parse GeoJSON into features. `shapely.from_geojson` is slower, and refuses unclosed rings."""
 
+import json
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -37,6 +38,15 @@ class _Object(msgspec.Struct):
 
 class _Topology(msgspec.Struct):
     objects: msgspec.Raw = msgspec.Raw()
+
+
+def standard(content: bytes) -> bytes:
+    """JSON as its standard has it, from JSON with NaN, a byte order mark or UTF-16."""
+    try:
+        msgspec.json.decode(content, type=msgspec.Raw)
+    except msgspec.DecodeError:
+        return msgspec.json.encode(json.loads(content))
+    return content
 
 
 def is_topojson(content: bytes) -> bool:

@@ -74,7 +74,7 @@ def _features(source: Polygons, layer: str | None) -> Features:
     if path.suffix.lower() not in _NOT_JSON and not path.is_dir():
         content = path.read_bytes()
         content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-        content = content.removeprefix(b"\xef\xbb\xbf")
+        content = geojson.standard(content)
         if not geojson.is_topojson(content):
             return geojson.parse(content)
     from . import gis
