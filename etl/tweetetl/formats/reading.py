@@ -102,11 +102,12 @@ def open_inputs(
         names = [*BASE, *request.needs, *(request.more or ())]
         nothing = pa.schema({name: RECORD.get(name, STRING) for name in names}).empty_table()
         return open_inputs(nothing, {}, request, finder)
-    for _, mapping in opened:
+    for table, mapping in opened:
         # An id may correct a time. With the text, it also shows a post that is in two inputs.
         spared = {"id", "text"} if opened[1:] else {"id"} if mapping.ids_give_times else set()
         for role in set(request.ignores) - spared:
             mapping.roles.pop(role, None)
+        table.has_texts = "text" in mapping.roles
     roles = {role for _, mapping in opened for role in mapping.record_columns}
     schema = {name: kind for name, kind in RECORD.items() if name in BASE or name in roles}
     for table, mapping in opened:

@@ -100,7 +100,7 @@ class Job(ExitStack):
                     self.ledger.refuse_bad(self.inputs)
                 if rejects:
                     rejects.write(rejects_of(batch.dropped, self.names))
-                if self.finds_shared_points:
+                if self.finds_shared_points and batch.rows["user"].null_count < len(batch.rows):
                     seen.append(points_and_authors(batch.rows))
                 yield batch.rows
         self.shared_points = find_shared_points(seen)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tweetetl_gazetteer import load
 
-from ..arrays import Flags, Floats, Ints, Keys, floats
-from ..records import AREA_COLUMNS, INFERRED, STRING, Batch
+from ..arrays import Flags, Floats, Ints, Keys, flags, floats
+from ..records import AREA_COLUMNS, STRING, Batch
 from .base import Survey
 from .position import has_level, is_inferred, on_earth, points
 from .quotas import author_keys
@@ -54,9 +55,9 @@ def uncertainty_km(rows: pa.RecordBatch) -> Floats:
     """The radius of the place that each row's position stands for. An exact point's is 0."""
     lat, lon = points(rows)
     radius = np.zeros(len(rows))
-    if not (is_centre := is_inferred(rows, ("place", *INFERRED))).any():
+    is_centre = flags(pc.not_equal(rows["geo_source"], "point")) & on_earth(lat, lon)
+    if not is_centre.any():
         return radius
-    is_centre &= on_earth(lat, lon)
     is_town = is_centre & is_inferred(rows)
     is_place = is_centre & ~is_town
     if "place_radius_km" in rows.schema.names:

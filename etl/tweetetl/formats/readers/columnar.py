@@ -24,6 +24,10 @@ _DEGREES = {("OGC", "CRS84"), ("EPSG", "4326"), ("EPSG", "4258"), ("EPSG", "4269
 class _Typed(Table):
     """A table with an Arrow schema. GeoParquet geometries are given as WKT, as CSV holds them."""
 
+    @property
+    def _batch_rows(self) -> int:
+        return BATCH_ROWS if self.has_texts else 4 * BATCH_ROWS
+
     def _describe(self, schema: pa.Schema, metadata: Mapping[bytes, bytes] | None = None) -> None:
         self._geometries = _geometries(metadata or schema.metadata or {}, self.source.name)
         fields = (f for f in schema if not f.name.startswith("__index_level_"))
@@ -97,7 +101,7 @@ class Parquet(_Typed):
         return next((work() for work in self._batches(self.names, SAMPLE_ROWS, 1 << 16)), None)
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        return self._batches(names, BATCH_ROWS, 0)
+        return self._batches(names, self._batch_rows, 0)
 
     def _batches(self, names: Sequence[str], size: int, buffer_bytes: int) -> Iterator[Work]:
         """Yield a loader for each `size` rows. With no buffer, a row group is read whole."""
@@ -137,7 +141,7 @@ class Feather(_Typed):
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
         with self._open() as (_, batches):
             for rows in batches:
-                for part in pa.table(rows.select(names)).to_batches(BATCH_ROWS):
+                for part in pa.table(rows.select(names)).to_batches(self._batch_rows):
                     yield partial(self._piece, part)
 
 
@@ -195,5 +199,5 @@ class InMemory(_Typed):
         self._describe(table.schema)
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        for rows in self._table.select(names).to_batches(BATCH_ROWS):
+        for rows in self._table.select(names).to_batches(self._batch_rows):
             yield partial(self._piece, rows)

@@ -118,6 +118,7 @@ class Table:
     lacks_header = False  # Whether the names look like a row of data.
     repeats_header = False  # Whether a row may be the header again.
     suits_processes = True  # Whether it pays to pickle a piece for another process.
+    has_texts = True  # Whether the posts' texts are read. If not, a piece can have more rows.
     # What an earlier command stored with the rows. A pipe has it only after its last piece.
     provenance: dict[str, Any] | None = None
 
