@@ -115,6 +115,11 @@ def test_a_point_that_many_authors_share_is_a_towns_centre():
     assert records(tweetetl.geocode(rows, areas=AREAS, keep_all=True))[0]["area"] is None
 
 
+def test_a_small_place_stays_in_its_area_however_many_use_it(save):
+    tweets = (tweet(n, *SOHO, 0.005) | {"user": {"screen_name": f"u{n}"}} for n in range(60))
+    assert len(tweetetl.geocode(save(json_lines(*tweets), "tweets.jsonl"), areas=AREAS)) == 60
+
+
 def test_a_shared_point_on_an_empty_moor_is_a_regions_centre():
     moor, village = (54.37, -0.9), (54.246, -1.061)
     rows = posts(*[moor] * 50, *[village] * 50, user=[f"u{n}" for n in range(100)])

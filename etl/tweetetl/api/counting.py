@@ -35,31 +35,24 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
     """
     settings = settings_of(options, CountOptions)
     by = settings["by"] or ("city" if settings["areas"] is None else "area")
-    how, least = (
-        Count(by, settings["per"], checked_terms(settings["term"] or ())),
-        settings["min_authors"],
-    )
-    output, map_format = settings["output"], _map_format(settings["map"], how)
-    if output is None and settings["to"]:
-        raise TweetetlError("--to is the format of an output. Name one.")
+    how = Count(by, settings["per"], checked_terms(settings["term"] or ()))
+    map_format = _map_format(settings["map"], how)
     spellings = {name: name.replace("_", "") for name in PLACE_COLUMNS[by] if by != "city"}
     with open_job(data, [how], settings, spellings) as job:
         require_places(job, by)
-        writer = (
-            None
-            if output is None
-            else writer_for(job, output, settings["to"] or ("csv" if output == "-" else None))
-        )
+        writer = _writer(job, settings["output"], settings["to"])
         picture = job.staging.reserve(settings["map"]) if map_format else None
+
         tally = gather(job, partial(add_up, keys=how.keys), settings["scheduler"])
-        cells = cells_of(tally, how.keys, least, how.terms)
+        cells = cells_of(tally, how.keys, settings["min_authors"], how.terms)
         notes = _notes(tally, cells)
         summary = readable(job.finish(*notes)) | _withholding(cells)
         table = cells.table(settings["list_withheld"])
+
         carries_shapes = isinstance(writer, GeoJsonWriter | GeoParquetWriter)
         if picture or carries_shapes:
             place = PLACE_COLUMNS[by]
-            totals = cells_of(add_up([tally], place), place, least, how.terms) if how.per else cells
+            totals = cells_of(add_up([tally], place), place, cells.least, how.terms)
             shapes = _shapes(by, totals, summary["settings"], settings)
         if picture:
             from ..report import count_map, style
@@ -68,15 +61,25 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
             with style.styled():
                 figure = count_map.draw(totals, shapes, by, inferred)
                 picture.write_bytes(style.encode(figure, map_format, style.PRINT_DPI))
+
+        # Counts are for sharing, so they do not take the manifest, with its paths and points.
         if writer is None:
-            # pandas saves `attrs` with a frame, so they get no path and no exact point.
             public = {key: value for key, value in summary.items() if key.startswith(_PUBLIC)}
             return as_callers_table(data, table, public | {"warnings": notes})
         if carries_shapes:
             table = table.append_column(SHAPE, shapes.wkb_of(table.column(0)))
         writer.write(as_batch(table))
-        writer.finish(None)  # A manifest would bring paths, and exact points, into a shared file.
+        writer.finish(None)
         return summary
+
+
+def _writer(job: Job, output: Any, to: str | None) -> Any:
+    """None if the counts are to be returned. Standard output gets CSV, unless `to` says not."""
+    if output is not None:
+        return writer_for(job, output, to or ("csv" if output == "-" else None))
+    if to:
+        raise TweetetlError("--to is the format of an output. Name one.")
+    return None
 
 
 def require_places(job: Job, by: str) -> None:
@@ -91,7 +94,7 @@ def require_places(job: Job, by: str) -> None:
 
 
 def _map_format(path: Any, how: Count) -> str:
-    """ "png", "svg" or "pdf"; or "" for no map."""
+    """The map's extension, or "" if there is to be no map."""
     if path is None:
         return ""
     if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):

@@ -114,6 +114,8 @@ class PlaceCentres(Survey):
 
 
 def _refuse(lat: Floats, lon: Floats, keep_all: bool, batch: Batch) -> Batch:
-    # A batch with no authors is never asked, so rows with none are spared in every batch.
-    shared = is_at(batch.rows, lat, lon) & (author_keys(batch.rows) != 0)
+    # A place's row has been judged by its own box. A batch with no authors is never asked, so rows
+    # with none are spared in every batch.
+    is_point = flags(pc.equal(batch.rows["geo_source"], "point"))
+    shared = is_at(batch.rows, lat, lon) & is_point & (author_keys(batch.rows) != 0)
     return drop_or_unlabel(batch, "too_coarse_for_area", shared, AREA_COLUMNS if keep_all else ())
