@@ -40,7 +40,8 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
     spellings = {name: name.replace("_", "") for name in PLACE_COLUMNS[by] if by != "city"}
     with open_job(data, [how], settings, spellings) as job:
         require_places(job, by)
-        writer = _writer(job, settings["output"], settings["to"])
+        output = settings["output"]
+        writer = writer_for(job, output, settings["to"] or ("csv" if output == "-" else None))
         picture = job.staging.reserve(settings["map"]) if map_format else None
 
         tally = gather(job, partial(add_up, keys=how.keys), settings["scheduler"])
@@ -52,7 +53,9 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
         carries_shapes = isinstance(writer, GeoJsonWriter | GeoParquetWriter)
         if picture or carries_shapes:
             place = PLACE_COLUMNS[by]
-            totals = cells_of(add_up([tally], place), place, cells.least, how.terms)
+            totals = cells
+            if how.per:
+                totals = cells_of(add_up([tally], place), place, cells.least, how.terms)
             shapes = _shapes(by, totals, summary["settings"], settings)
         if picture:
             from ..report import count_map, style
@@ -71,15 +74,6 @@ def count(data: Data, **options: Unpack[CountOptions]) -> Result:
         writer.write(as_batch(table))
         writer.finish(None)
         return summary
-
-
-def _writer(job: Job, output: Any, to: str | None) -> Any:
-    """None if the counts are to be returned. Standard output gets CSV, unless `to` says not."""
-    if output is not None:
-        return writer_for(job, output, to or ("csv" if output == "-" else None))
-    if to:
-        raise TweetetlError("--to is the format of an output. Name one.")
-    return None
 
 
 def require_places(job: Job, by: str) -> None:

@@ -106,12 +106,9 @@ def deliver(
     with job:
         if settings["scheduler"]:
             return on_cluster(output).to_dataset(job, output, settings["scheduler"])
-        if output is None and settings["to"]:
-            raise TweetetlError("--to is the format of an output. Name one.")
-        if output is None:
+        if (writer := writer_for(job, output, settings["to"])) is None:
             batches = [public(rows, with_origins=True) for rows in arrange(job)]
             return as_callers_table(data, pa.Table.from_batches(batches), job.finish())
-        writer = writer_for(job, output, settings["to"])
         for rows in arrange(job):
             writer.write(public(rows))
         writer.finish(manifest := job.finish())
@@ -119,7 +116,12 @@ def deliver(
 
 
 def writer_for(job: Job, output: Any, to: str | None) -> Any:
-    """For a path; "-" for standard output; or anything with a writer's `write` and `finish`."""
+    """For a path; "-" for standard output; or anything with a writer's `write` and `finish`.
+
+    With no output, there is no writer either.
+    """
+    if output is None and to:
+        raise TweetetlError("--to is the format of an output. Name one.")
     if not isinstance(output, str | os.PathLike):
         return output
     if output == "-" and to in (None, "arrow"):  # Its end mark tells a cut stream from a whole one.

@@ -20,7 +20,7 @@ from ..stages.places import open_region
 from ..stages.position import has_level
 from .evaluating import evaluate
 from .jobs import AddColumns
-from .splits import files_of_split, read_sides
+from .splits import files_of_split, read_sides, require_ours
 
 _SAMPLE_ROWS = 200_000
 _COUNTED = ["city", "area_code", "created_at", "lat", "lon", holdout.AUTHOR_KEY, TEXT_KEY]
@@ -56,8 +56,7 @@ def report(
         return rows.select([name for name in _COUNTED if name in names])
 
     (train, test), manifest = read_sides(folder, digest, AddColumns("keys", holdout.key_columns))
-    if "split_id" not in manifest:
-        raise TweetetlError(f"The files in {folder} were not written by run or split.")
+    require_ours(folder, manifest)
     scores = None if model is None else evaluate(model, Path(folder, "test.parquet"))
     known = pc.unique(pa.concat_arrays(handles))
     with styled(), Staging([*files_of_split(folder), str(model)]) as staging:

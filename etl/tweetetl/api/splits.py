@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..errors import TweetetlError
 from ..formats.sources.folders import EARLIER_SIDES
+from ..formats.sources.source import is_url
 from ..formats.writers.datasets import read_back
 from ..options.types import PathLike
 from ..records import public
@@ -35,16 +36,20 @@ def stored_split(folder: PathLike) -> tuple[Manifest, list[str]]:
         raise TweetetlError(
             "Name the folder of a split. To write one, give run or split an output."
         )
-    if "://" not in str(folder) and not Path(folder, "train.parquet").exists():
+    if not is_url(folder) and not Path(folder, "train.parquet").exists():
         raise TweetetlError(f"{folder} has no train.parquet. Name a folder from run or split.")
     stored: list[dict[str, Any]] = []
     for side in SIDES:
         with open_side(folder, side) as job:
             stored.append(job.inputs[0].table.provenance or {})
     _require_one_run(folder, stored)
-    if "split_id" not in stored[0]:
-        raise TweetetlError(f"The files in {folder} were not written by run or split.")
+    require_ours(folder, stored[0])
     return stored[0], list(job.inputs[0].schema)
+
+
+def require_ours(folder: PathLike, manifest: Manifest) -> None:
+    if "split_id" not in manifest:
+        raise TweetetlError(f"The files in {folder} were not written by run or split.")
 
 
 def _require_one_run(folder: PathLike, stored: Sequence[Manifest]) -> None:
@@ -80,7 +85,7 @@ def known_sides(folder: PathLike, scheduler: str | None) -> tuple[KnownSides, Ma
         with open_side(folder, side, [SideKeys(is_test=side == "test")]) as job:
             tables.append(gather(job, pa.concat_tables, scheduler))
     if "like" in manifest["settings"]["split"]:
-        if "://" not in str(folder) and not Path(folder, EARLIER_SIDES).exists():
+        if not is_url(folder) and not Path(folder, EARLIER_SIDES).exists():
             raise TweetetlError(f"{folder} has lost its {EARLIER_SIDES}, which --like needs.")
         tables.append(read_back(f"{folder}/{EARLIER_SIDES}"))
     return KnownSides.of(pa.concat_tables(tables), manifest["split_id"]), manifest

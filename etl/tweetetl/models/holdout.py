@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Flags, Ints, Keys, among, combine, distinct, hash_strings, whole
+from ..arrays import Flags, Ints, Keys, among, combine, distinct, whole
 from ..errors import TweetetlError
 from ..records import TEXT_KEY
-from ..stages.quotas import author_keys, groups_of
+from ..stages.quotas import author_keys, groups_and_texts
 from ..stages.split import held_for_test
-from ..stages.text import clean_texts
 from ..wording import counted
 from .files import Arrays, Meta
 
@@ -21,10 +20,8 @@ SEEN = {"seen_authors": AUTHOR_KEY, "seen_texts": TEXT_KEY}
 
 def key_columns(rows: pa.RecordBatch | pa.Table) -> dict[str, pa.Array]:
     """Hashes of the group that a split would keep together, of the text, and of the author."""
-    user, text = whole(rows["user"]), whole(rows["text"])
-    texts = hash_strings(clean_texts(text).all_words)
-    plain = pa.record_batch({"user": user, "text": text, TEXT_KEY: texts})
-    keys = {GROUP_KEY: groups_of(plain), TEXT_KEY: texts, AUTHOR_KEY: author_keys(rows)}
+    groups, texts = groups_and_texts(rows)
+    keys = {GROUP_KEY: groups, TEXT_KEY: texts, AUTHOR_KEY: author_keys(rows)}
     return {name: pa.array(values) for name, values in keys.items()}
 
 

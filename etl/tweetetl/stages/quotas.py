@@ -30,7 +30,7 @@ from ..options import Settings
 from ..records import STRING, TEXT_KEY, Batch
 from .base import Quota, Step, Survey
 from .position import is_inferred
-from .text import prose
+from .text import clean_texts, prose
 
 _TEMPLATE_WORDS = 4
 _SLOT_BITS = 22
@@ -87,6 +87,13 @@ def groups_of(rows: pa.RecordBatch | pa.Table) -> Keys:
         if not keys.all():
             keys[keys == 0] = fallback(rows.filter(keys == 0))
     return keys
+
+
+def groups_and_texts(rows: pa.RecordBatch | pa.Table) -> tuple[Keys, Keys]:
+    """The keys that a split would give rows, from just their authors and raw texts."""
+    user, text = whole(rows["user"]), whole(rows["text"])
+    texts = hash_strings(clean_texts(text).all_words)
+    return groups_of(pa.record_batch({"user": user, "text": text, TEXT_KEY: texts})), texts
 
 
 SAME_TWEET = Quota("duplicate_tweet", tweet_keys, across_inputs=True)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Flags, Keys, among, combine, distinct, hash_strings, search
-from ..records import FROM_CLEAN, ORIGIN, TEXT_KEY, Batch
-from .quotas import groups_of
-from .text import clean_texts
+from ..arrays import Flags, Keys, among, combine, distinct, search
+from ..records import FROM_CLEAN, ORIGIN, Batch
+from .quotas import groups_and_texts
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,9 @@ class SideKeys:
     needs, ignores = (), FROM_CLEAN
 
     def __call__(self, batch: Batch) -> Batch:
-        texts = hash_strings(clean_texts(batch.rows["text"]).all_words)
-        rows = batch.assign(**{TEXT_KEY: pa.array(texts)}).rows
-        keys = {
-            "group": groups_of(rows),
-            "text": texts,
-            "is_test": np.full(len(rows), self.is_test),
-        }
+        rows = batch.rows
+        groups, texts = groups_and_texts(rows)
+        keys = {"group": groups, "text": texts, "is_test": np.full(len(rows), self.is_test)}
         return replace(batch, rows=pa.record_batch(keys | {ORIGIN: rows[ORIGIN]}))
 
 

@@ -131,18 +131,21 @@ class Split:
         if self.by == "time":
             batch = batch.drop(no_date=flags(batch.rows["created_at"].is_null()))
         if self.like:
-            crossing = self.like.would_cross(groups_of(batch.rows), text_keys(batch.rows))
-            batch = batch.drop(duplicate_text=crossing)
+            groups = groups_of(batch.rows)
+            batch = batch.assign(**{GROUP: pa.array(self._seeded(groups))})
+            return batch.drop(duplicate_text=self.like.would_cross(groups, text_keys(batch.rows)))
         return batch.assign(**{GROUP: pa.array(self._groups(batch.rows))})
+
+    def _seeded(self, keys: Keys) -> Keys:
+        return combine(keys, int(self.seed))
 
     def _groups(self, rows: pa.RecordBatch) -> Keys:
         if self.by == "time":
             micros: Keys = rows["created_at"].cast(pa.int64()).to_numpy().view(np.uint64)
             return ~(micros ^ np.uint64(1 << 63))  # The latest sorts first.
-        keys = post_keys(rows) if self.by == "row" else groups_of(rows)
-        keys = combine(keys, int(self.seed))
+        keys = self._seeded(post_keys(rows) if self.by == "row" else groups_of(rows))
         # In a bucket, an inferred row could be withheld for the sake of a stranger.
-        exact = self._links_by_text or self.like or "geo_level" in rows.schema.names
+        exact = self._links_by_text or "geo_level" in rows.schema.names
         return keys if exact else keys >> np.uint64(64 - _BUCKET_BITS)
 
     def census(self, rows: pa.RecordBatch) -> Census:
@@ -189,7 +192,7 @@ class Split:
 
     def _choose_like(self, like: KnownSides, groups: Keys, sizes: Ints, target: float) -> Flags:
         """A mask of the test groups: the earlier ones, and new ones to reach `target` rows."""
-        known = combine(like.groups.keys, int(self.seed))
+        known = self._seeded(like.groups.keys)
         chosen = among(groups, np.sort(known[like.groups.is_test]))
         is_new = ~among(groups, np.sort(known)) & (sizes > 0)
         chosen[is_new] = _fill(sizes[is_new], round(target) - int(sizes[chosen].sum()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ import shapely
 
 from ..arrays import Floats, Ints
 from ..reading.labels import codes_and_names
-from ..reading.polygons import Polygons, read_polygons
+from ..reading.polygons import Polygons, name_of, read_polygons
 from ..sphere import KM_PER_DEGREE, answer_valid, as_points
 from .polygon_index import PolygonIndex
 
@@ -58,9 +57,8 @@ def load_areas(
     and the `layer` only if a file has several.
     """
     properties, geometries = zip(*read_polygons(source, layer), strict=True)
-    where = str(source) if isinstance(source, str | os.PathLike) else "the GeoJSON"
     pieces, names = defaultdict(list), defaultdict(list)
-    labels = codes_and_names(properties, code_property, name_property, where)
+    labels = codes_and_names(properties, code_property, name_property, name_of(source))
     for (code, name), geometry in zip(labels, geometries, strict=True):
         pieces[code].append(geometry)
         names[code].append(name)

@@ -32,7 +32,7 @@ def read_polygons(source: Polygons, layer: str | None = None) -> list[tuple[dict
     JSON may be gzipped. Raises GazetteerError if the source is unreadable, has no polygons, or is
     not in degrees and names no projection.
     """
-    where = str(source) if isinstance(source, str | os.PathLike) else "the GeoJSON"
+    where = name_of(source)
     try:
         properties, geometries, crs = _features(source, layer)
     except GazetteerError:
@@ -62,6 +62,11 @@ def read_polygons(source: Polygons, layer: str | None = None) -> list[tuple[dict
     if not len(has_area):
         raise GazetteerError(f"{where} holds no polygons")
     return [(properties[at], geometries[at]) for at in has_area]
+
+
+def name_of(source: Polygons) -> str:
+    """What an error calls it."""
+    return str(source) if isinstance(source, str | os.PathLike) else "the GeoJSON"
 
 
 def _features(source: Polygons, layer: str | None) -> Features:
