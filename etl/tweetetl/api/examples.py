@@ -14,7 +14,7 @@ from ..models import holdout
 from ..models.authors.pooling import NO_PROFILES
 from ..models.targets import Target
 from ..options.types import Data
-from ..records import FROM_TEXT, INFERRED, Batch
+from ..records import FROM_CLEAN, FROM_TEXT, INFERRED, Batch
 from ..stages.position import is_inferred
 from .jobs import AddColumns, open_job
 
@@ -27,6 +27,7 @@ class _Labelling:
     needs: tuple[str, ...]
     refused: Mapping[str, Sequence[str]]  # The sources of positions that give no label, by reason.
     settings: dict[str, Any] = field(default_factory=dict)
+    ignores: Sequence[str] = ()
     name = "labels"
 
     def __call__(self, batch: Batch) -> Batch:
@@ -48,9 +49,8 @@ class Examples:
         spellings, required = target.other_columns()
         refused = {"inferred_position": INFERRED} if to_score else {"position_from_text": FROM_TEXT}
         refused = refused if target.is_a_place else {}
-        labelling = _Labelling(
-            target.labelled, target.needs, refused, {"use_profile": target.uses_profile}
-        )
+        settings, unread = {"use_profile": target.uses_profile}, () if to_score else FROM_CLEAN
+        labelling = _Labelling(target.labelled, target.needs, refused, settings, unread)
         self._job = open_job(data, [labelling, *stages], target.settings, spellings)
         self.split: dict[str, Any] = {}
         problems = [

@@ -38,6 +38,8 @@ class Estimator(ABC):
     for_authors: ClassVar[bool] = False  # Whether it learns only from authors, as with --per-user.
     reads_whole_text: ClassVar[bool] = True  # If not, --per-user cannot join an author's posts.
     concurrent = True  # Whether two fits may run at once.
+    # If its scores mean the same however much it has seen: how many rows to fit, to calibrate them.
+    calibrating_rows: ClassVar[int | None] = None
     logit_scale: ClassVar[float] = 1  # Cities: calibration's first guess at logits per score.
     may_lean: ClassVar[bool] = True  # Cities: whether calibration may favour the larger ones.
 

@@ -15,16 +15,23 @@ from .posts import Posts
 AXES = {"keys": "features", "starts": "features+1", "city": "entries", "weight": "entries"}
 
 
-def pack(key: Keys, city: Ints, weight: Array, bias: Array) -> Arrays:
-    """Arrays to store, from a `weight` for each pair of feature and class, in order of `key`."""
+def pack(key: Keys, city: Ints, weight: Array) -> Arrays:
+    """Arrays to store beside a `bias`, from a `weight` for each feature and class, by `key`."""
     firsts = np.flatnonzero(np.diff(key, prepend=~key[:1]))
     return {
         "keys": key[firsts],
         "starts": np.append(firsts, len(key)).astype(np.uint32),
         "city": city.astype(np.uint16),
         "weight": weight.astype(np.float32),
-        "bias": bias,
     }
+
+
+def joined(packs: list[Arrays]) -> Arrays:
+    """What `pack` gave for consecutive runs of keys, as one. It empties them, to save memory."""
+    counts = [np.diff(one.pop("starts")) for one in packs]
+    starts = np.cumsum(np.concatenate([np.zeros(1, np.uint32), *counts]), dtype=np.uint32)
+    arrays = {name: np.concatenate([one.pop(name) for one in packs]) for name in list(packs[0])}
+    return arrays | {"starts": starts}
 
 
 class Weights:
@@ -32,7 +39,8 @@ class Weights:
 
     def __init__(self, arrays: Arrays) -> None:
         self.keys, self.bias = arrays["keys"], arrays["bias"]
-        parts = {"data": arrays["weight"], "indices": arrays["city"], "indptr": arrays["starts"]}
+        starts = arrays["starts"].astype(np.int32)  # Or SciPy would widen every index to 64 bits.
+        parts = {"data": arrays["weight"], "indices": arrays["city"], "indptr": starts}
         self._matrix = from_arrays(parts | {"shape": np.array([len(self.keys), len(self.bias)])})
 
     def sums(self, features: Features) -> Array:

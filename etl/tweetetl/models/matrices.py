@@ -21,7 +21,7 @@ def _csr(parts: tuple[Any, ...], shape: tuple[int, ...]) -> Matrix:
 def sparse(rows: Ints, columns: Ints, shape: tuple[int, int], values: Array | float = 1) -> Matrix:
     """A matrix with the values at these positions. Those at the same position are added up."""
     data = np.broadcast_to(values, len(rows)).astype(np.float32)
-    return _csr((data, (rows.astype(np.int32), columns.astype(np.int32))), shape)
+    return _csr((data, (np.asarray(rows, np.int32), np.asarray(columns, np.int32))), shape)
 
 
 def one_hot(labels: Ints, size: int | None = None, values: Array | float = 1) -> Matrix:
@@ -46,6 +46,11 @@ def with_values(matrix: Matrix, values: Array) -> Matrix:
     changed = _csr(parts, matrix.shape)
     changed.eliminate_zeros()
     return changed
+
+
+def by_column(values: Array, rows: Ints, starts: Ints, height: int) -> Matrix:
+    """A matrix in which column c has `values` in `rows`, from `starts[c]` up to the next start."""
+    return _csr((values, rows, starts), (len(starts) - 1, height)).T
 
 
 def binary(matrix: Matrix) -> Matrix:

@@ -60,9 +60,10 @@ class Posts:
         return replace(self, rows=rows, labels=labels, _taken_from=(self, chosen))
 
     def batches(self, size: int) -> Iterator["Posts"]:
-        """The posts in runs of that many, with no labels. If there are none, one run is empty."""
+        """The posts in runs of that many. If there are none, one run is empty."""
         if len(self) <= size:
             yield self
             return
         for start in range(0, len(self), size):
-            yield Posts(self.rows.slice(start, size), self.tokeniser, self.names)
+            run = slice(start, start + size)
+            yield Posts(self.rows[run], self.tokeniser, self.names, self.labels[run])

@@ -27,6 +27,7 @@ from .targets.base import Validation
 
 TUNING_FOLDS = 3
 SAMPLE_ROWS = 50_000  # What is kept in memory for an estimator that streams.
+_ABSORBED_ROWS = 12_000  # It is given the others so many at a time.
 
 
 def training_options(target: str | None = None, model: str | None = None) -> dict[str, Option]:
@@ -87,10 +88,17 @@ class Trainer:
         sampled = holdout.lowest(holdout.shuffled_groups(rows, self.settings["seed"]), SAMPLE_ROWS)
         if not sampled.all():
             rest = Posts(rows.filter(~sampled), self.target.tokeniser)
-            self.target.observe(rest)
-            self.target.estimator.absorb(rest)
+            with Pool() as pool:
+                blocks = rest.batches(_ABSORBED_ROWS)
+                for some in pool.ordered(partial(self._with_features, one) for one in blocks):
+                    self.target.observe(some)
+                    self.target.estimator.absorb(some)
             self._absorbed_keys.append(rest.rows.select(list(holdout.SEEN.values())))
         return rows.filter(sampled)
+
+    def _with_features(self, posts: Posts) -> Posts:
+        posts.features(self.target.estimator.recipe)
+        return posts
 
     def has_true_label(self, rows: pa.Table) -> Flags:
         """False for a row whose place `locate` inferred."""
@@ -124,8 +132,9 @@ class Trainer:
         everything = target.with_vocabulary(posts, np.ones(len(posts), bool))
 
         def calibration() -> Arrays:
-            masks = self._held_out(rows, target.holdouts)
-            return target.calibrate(posts, [self._validated(posts, parameters, m) for m in masks])
+            masks, most = self._held_out(rows, target.holdouts), target.estimator.calibrating_rows
+            validation = [self._validated(posts, parameters, held, most) for held in masks]
+            return target.calibrate(posts, validation)
 
         if target.estimator.validates_itself(posts):
             fitted = self._fitted(everything, parameters)
@@ -151,13 +160,17 @@ class Trainer:
         return estimator
 
     def _validated(
-        self, posts: Posts, parameters: Settings, held: Flags
+        self, posts: Posts, parameters: Settings, held: Flags, most: int | None = None
     ) -> tuple[Estimator, Posts]:
-        """An estimator that was fitted without the held posts, and those posts."""
-        posts = self.target.with_vocabulary(posts, ~held)
-        return self._fitted(posts.take(~held), parameters), posts.take(
-            held & self._checkable(posts.rows)
-        )
+        """An estimator that was fitted without the held posts, and those posts.
+
+        With `most`, it is fitted to a sample of that many of the others.
+        """
+        posts, others = self.target.with_vocabulary(posts, ~held), np.flatnonzero(~held)
+        chosen = np.zeros(len(posts), bool)
+        chosen[np.random.default_rng(self.settings["seed"]).permutation(others)[:most]] = True
+        scored = posts.take(held & self._checkable(posts.rows))
+        return self._fitted(posts.take(chosen), parameters), scored
 
     def _on_true_labels(self, validation: Validation) -> Validation:
         """An estimator's own held-out posts, less those with inferred labels, if enough remain."""

@@ -6,7 +6,7 @@ from ...arrays import Ints, Keys
 from ..features.hashing import Features
 from ..files import Array, Arrays
 from ..matrices import Matrix, binary, one_hot, rows_of, sum_by, with_values
-from ..ridge_solver import solve
+from ..ridge_solver import Problem, solve
 
 AXES = {"keys": "features", "worth": "features", "weights": "features zones", "bias": "zones"}
 _PENALTY = 5
@@ -46,7 +46,7 @@ def fit(features: Features, zone: Ints, kernel: Array) -> Arrays:
     used = used[best]
     worth = np.sqrt(locality[best] / _LEAST_LOCALITY) * np.log((len(zone) + 1) / users[used])
     x = _vectors(uses[:, used], worth)
-    weights, bias = solve(x.dot, x.T.dot, one_hot(zone, zones).toarray(), _PENALTY)
+    weights, bias = solve(Problem(x.dot, x.T.dot, _PENALTY), one_hot(zone, zones).toarray())
     return {"keys": keys[used], "worth": worth, "weights": weights, "bias": bias - prior}
 
 

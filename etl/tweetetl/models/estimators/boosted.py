@@ -85,7 +85,8 @@ def _fit_words(features: Features, target: Floats) -> Arrays:
     keys = features.common_keys(3)
     x = features.matrix(keys) * features.scales()[:, None]
     fitted = Ridge(_WORD_PENALTY, solver="sparse_cg").fit(x.tocsr(), target)
-    return linear.pack(keys, np.zeros(len(keys), int), fitted.coef_, np.array([fitted.intercept_]))
+    weights = linear.pack(keys, np.zeros(len(keys), int), fitted.coef_)
+    return weights | {"bias": np.array([fitted.intercept_])}
 
 
 def _logged(x: Array) -> Array:

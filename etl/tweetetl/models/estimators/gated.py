@@ -121,7 +121,7 @@ def _fit_one(features: Features, votes: Floats) -> Arrays:
     clear, voted = (votes == 0) | (votes >= _CLEARLY_USEFUL), votes > 0
     sure, useful = features.take(clear), voted[clear].astype(np.int64)
     sizes = np.bincount(useful, minlength=2)
-    gate = nb.weights_of(nb.Tally.of(sure, useful), sizes, "multinomial", 1.0)
+    gate = nb.weights_of([nb.Tally.of(sure, useful)], sizes, "multinomial", 1.0)
     keys = np.append(np.uint64(0), gate["keys"])
     if 0 < useful.sum() < len(useful):
         separation = np.nan_to_num(chi2(sure.matrix(keys), useful)[0])
@@ -131,7 +131,7 @@ def _fit_one(features: Features, votes: Floats) -> Arrays:
         x, y = features.take(voted).matrix(keys), np.minimum(votes[voted], _CAP)
         fitted = Ridge(_PENALTY).fit(x, y)
         weights, level = fitted.coef_, fitted.intercept_
-    amount = linear.pack(keys, np.zeros(len(keys), int), weights, np.array([level]))
+    amount = linear.pack(keys, np.zeros(len(keys), int), weights) | {"bias": np.array([level])}
     return add_prefix("gate", gate) | add_prefix("amount", amount)
 
 

@@ -1,6 +1,7 @@
 """Naive Bayes: multinomial, Bernoulli and complement. It needs only counts, so it can stream."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Annotated, ClassVar, Literal, NamedTuple
@@ -9,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Ints, Keys, search, whole
+from ...arrays import Ints, Keys, distinct, search, whole
 from ...errors import TweetetlError
 from ...options import Option, Settings
 from ...options.modelling import Wording
 from .. import linear
 from ..features.hashing import CLASS_MASK, Features, Recipe
 from ..files import Array, Arrays
+from ..matrices import rows_of, sum_by
 from ..posts import Posts
 
 # What --tune tries for each variant. The first is the default.
@@ -23,6 +25,7 @@ _ALPHAS = {"complement": (1.0, 0.3, 3.0), "multinomial": (0.1, 0.03, 0.3)}
 _ALPHAS["bernoulli"] = _ALPHAS["multinomial"]
 # With an alpha of 0, a word unseen in a city gets 1 / (2 x all the words in training).
 _PRESET_ALPHA = {"laplace": 1.0, "floor": 0.0}
+_SHARD_BITS = 5
 
 
 class Tally(NamedTuple):
@@ -33,10 +36,11 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, labels: Ints) -> "Tally":
-        row, feature = features.flat()
-        uses = features.key[feature] | labels[row].astype(np.uint64)
-        cells, counts = np.unique(uses, return_counts=True)
-        return cls(cells, counts.astype(np.int32))
+        keys = distinct(features.key)
+        by_class = sum_by(labels, features.uses, labels.max(initial=0) + 1)
+        counts = (by_class @ features.terms(keys).sign()).T.tocsr()
+        cells = keys[rows_of(counts)] | counts.indices.astype(np.uint64)
+        return cls(cells, counts.data.astype(np.int32))
 
     def plus(self, other: "Tally") -> "Tally":
         at = np.searchsorted(self.cells, other.cells)
@@ -45,6 +49,12 @@ class Tally(NamedTuple):
         counts[at[known]] += other.counts[known]
         cells = np.insert(self.cells, at[~known], other.cells[~known])
         return Tally(cells, np.insert(counts, at[~known], other.counts[~known]))
+
+    def shards(self) -> list["Tally"]:
+        """The tally cut by its keys' first bits. Working on one at a time saves memory."""
+        firsts = np.arange(1, 1 << _SHARD_BITS, dtype=np.uint64) << np.uint64(64 - _SHARD_BITS)
+        edges = np.searchsorted(self.cells, firsts)
+        return list(map(Tally, np.split(self.cells, edges), np.split(self.counts, edges)))
 
     def renumbered(self, numbers: Ints) -> "Tally":
         """With each class c as `numbers[c]`."""
@@ -55,9 +65,10 @@ class Tally(NamedTuple):
 
 @dataclass
 class NaiveBayes(linear.LinearClassifier):
-    # Of absorbed posts: the rows of each city, and tallies that number the cities in that order.
+    # Of absorbed posts: the rows of each city, and for each shard, a few tallies that number the
+    # cities in that order.
     _sizes: Counter[str] = field(default_factory=Counter)
-    _tallies: list[Tally] = field(default_factory=list)
+    _piles: list[list[Tally]] = field(default_factory=list)
 
     rank = 2
     may_lean = False  # Its answers are those of the published recipes.
@@ -97,54 +108,71 @@ class NaiveBayes(linear.LinearClassifier):
 
     def absorb(self, posts: Posts) -> None:
         self.concurrent = False  # Each fit would hold a copy of a large tally.
-        city, tallies = whole(posts.rows["city"]), self._tallies
+        city = whole(posts.rows["city"])
         self._sizes.update(
             {one["values"]: one["counts"] for one in city.value_counts().to_pylist()}
         )
         labels = pc.index_in(city, pa.array(list(self._sizes))).to_numpy()
-        tallies.append(Tally.of(posts.features(self.recipe), labels))
-        while len(tallies) > 1 and len(tallies[-2].cells) < 4 * len(tallies[-1].cells):
-            tallies[-2:] = [tallies[-2].plus(tallies[-1])]
+        shards = Tally.of(posts.features(self.recipe), labels).shards()
+        self._piles = self._piles or [[] for _ in shards]
+        for pile, shard in zip(self._piles, shards, strict=True):
+            pile.append(shard)
+            while len(pile) > 1 and len(pile[-2].cells) < 4 * len(pile[-1].cells):
+                pile[-2:] = [pile[-2].plus(pile[-1])]
 
     def fit(self, posts: Posts) -> Arrays:
         cities = self.meta["cities"]
         tally = Tally.of(posts.features(self.recipe), posts.labels)
-        if self._tallies:
-            self._tallies[:] = [reduce(Tally.plus, self._tallies)]
-            numbers = pc.index_in(pa.array(list(self._sizes)), pa.array(cities)).to_numpy()
-            tally = self._tallies[0].renumbered(numbers).plus(tally)
+        shards = self._with_absorbed(tally) if self._piles else [tally]
         sizes = np.bincount(posts.labels, minlength=len(cities)) + [self._sizes[c] for c in cities]
-        return weights_of(tally, sizes, self.parameters["variant"], self.parameters["alpha"])
+        return weights_of(shards, sizes, self.parameters["variant"], self.parameters["alpha"])
+
+    def _with_absorbed(self, tally: Tally) -> Iterator[Tally]:
+        numbers = pc.index_in(pa.array(list(self._sizes)), pa.array(self.meta["cities"])).to_numpy()
+        for pile, shard in zip(self._piles, tally.shards(), strict=True):
+            pile[:] = [reduce(Tally.plus, pile)]
+            yield pile[0].renumbered(numbers).plus(shard)
 
     def scores(self, posts: Posts) -> Array:
         return log_probabilities(self.weights, self.arrays["absent"], posts.features(self.recipe))
 
 
-def weights_of(tally: Tally, sizes: Array, variant: str, alpha: float) -> Arrays:
+def weights_of(shards: Iterable[Tally], sizes: Array, variant: str, alpha: float) -> Arrays:
     """A linear model's arrays, and the weight of a feature that is `absent` from each class.
 
-    `sizes` is the number of texts in each class.
+    `shards` are a tally in order, no feature in two. `sizes` is the number of texts in each class.
     """
-    key, count = tally.cells & ~CLASS_MASK, tally.counts
-    city = (tally.cells & CLASS_MASK).astype(np.int32)
-    feature = np.cumsum(np.diff(key, prepend=~key[:1]) != 0, dtype=np.int32) - 1
-    vocabulary, totals = int(feature.max(initial=0)) + 1, np.bincount(city, count, len(sizes))
+    parts, totals, withouts = [], np.zeros(len(sizes)), np.zeros(len(sizes))
+    for cells, count in shards:
+        key, city = cells & ~CLASS_MASK, (cells & CLASS_MASK).astype(np.int32)
+        totals += np.bincount(city, count, len(sizes))
+        if variant == "complement":
+            feature = np.cumsum(np.diff(key, prepend=~key[:1]) != 0) - 1
+            everywhere = np.bincount(feature, count)[feature] + alpha
+            weight = np.log(everywhere / (everywhere - count))
+        elif variant == "bernoulli":
+            # A word and the same letters as a pair are one feature, which a text can have twice.
+            without = np.log((sizes[city] - count).clip(0) + alpha) - np.log(sizes[city] + alpha)
+            weight = np.log1p(count / alpha) - without
+            withouts += np.bincount(city, without, len(sizes))
+        else:
+            weight = np.log1p(count / alpha) if alpha else np.log(count)
+        parts.append(linear.pack(key, city, weight))
+
+    arrays = linear.joined(parts)
+    vocabulary = max(len(arrays["keys"]), 1)
     bias = np.log(np.maximum(sizes, 0.01) / max(sizes.sum(), 1))
     if variant == "complement":
-        everywhere = np.bincount(feature, count)[feature] + alpha
-        weight = np.log(everywhere / (everywhere - count))
         absent, bias = np.log(totals.sum() - totals + alpha * vocabulary), 1e-9 * bias
     elif variant == "bernoulli":
-        # A word and the same letters as a pair are one feature, which a text can have twice.
-        without = np.log((sizes[city] - count).clip(0) + alpha) - np.log(sizes[city] + alpha)
-        weight, absent = np.log1p(count / alpha) - without, np.log(alpha / (sizes + alpha))
-        bias += vocabulary * np.log((sizes + alpha) / (sizes + 2 * alpha))
-        bias += np.bincount(city, without, len(sizes))
+        absent = np.log(alpha / (sizes + alpha))
+        bias += vocabulary * np.log((sizes + alpha) / (sizes + 2 * alpha)) + withouts
     elif alpha:
-        weight, absent = np.log1p(count / alpha), np.log(alpha / (totals + alpha * vocabulary))
+        absent = np.log(alpha / (totals + alpha * vocabulary))
     else:
-        weight, absent = np.log(count / totals[city] * 2 * totals.sum()), np.zeros(len(sizes))
-    return linear.pack(key, city, weight, bias) | {"absent": absent}
+        absent = np.zeros(len(sizes))
+        arrays["weight"] += np.log(2 * totals.sum() / totals[arrays["city"]])
+    return arrays | {"bias": bias, "absent": absent}
 
 
 def log_probabilities(weights: linear.Weights, absent: Array, features: Features) -> Array:

@@ -5,14 +5,16 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from ...arrays import among, combine
+from ...arrays import Ints, distinct
 from ...options import Option
 from ...options.modelling import Wording
 from ..estimator import Estimator
 from ..files import Array, Arrays
+from ..matrices import Matrix, sum_by
 from ..posts import Posts
 
 _MOST_LEAVES = 2000
+_MOST_WORDS = 1000  # Every word is tried at every split, and few are ever chosen.
 
 
 class Tree(Estimator):
@@ -30,12 +32,14 @@ class Tree(Estimator):
 
         features = posts.features(self.recipe)
         keys, leaf_size = features.common_keys(2), self.parameters["leaf_size"]
+        words = features.matrix(keys)
+        chosen = _most_telling(words, posts.labels)
         grower = DecisionTreeClassifier(
             min_samples_leaf=leaf_size, max_leaf_nodes=_MOST_LEAVES, random_state=0
         )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")
-            tree = grower.fit(features.matrix(keys), posts.labels).tree_
+            tree = grower.fit(words[:, chosen], posts.labels).tree_
         # One imaginary post in each node, spread like the root's, keeps every city possible.
         shares, counts = (
             tree.value[:, 0],
@@ -43,22 +47,32 @@ class Tree(Estimator):
         )
         counts[:, grower.classes_] = shares * tree.n_node_samples[:, None] + shares[0]
         return {
-            "key": keys[tree.feature.clip(0)],
+            "key": keys[chosen][tree.feature.clip(0)],
             "children": np.stack([tree.children_left, tree.children_right]),
             "scores": np.log(counts / counts.sum(1, keepdims=True)).astype(np.float16),
         }
 
     def scores(self, posts: Posts) -> Array:
-        features = posts.features(self.recipe)
-        row, feature = features.flat()
-        present = np.sort(combine(features.key[feature], row.astype(np.uint64)))
+        keys = distinct(self.arrays["key"])
+        words, column = (
+            posts.features(self.recipe).matrix(keys),
+            np.searchsorted(keys, self.arrays["key"]),
+        )
         children, node = self.arrays["children"], np.zeros(len(posts), np.int64)
         moving = np.arange(len(posts))
         for _ in range(children.shape[1]):
             if not len(moving := moving[children[0, node[moving]] >= 0]):
                 break
-            has = among(
-                combine(self.arrays["key"][node[moving]], moving.astype(np.uint64)), present
-            )
+            has = words[moving, column[node[moving]]] > 0
             node[moving] = children[has.astype(int), node[moving]]
         return self.arrays["scores"][node].astype(float)
+
+
+def _most_telling(words: Matrix, labels: Ints) -> Ints:
+    """The columns of posts by words on which a first split would most lower the Gini impurity."""
+    counts, prior = sum_by(labels, words.sign()), np.bincount(labels) / len(labels)
+    uses = counts.sum(axis=0)
+    # The squared distance between a word's counts and what the prior expects of them.
+    distance = counts.power(2).sum(axis=0) - 2 * uses * (prior @ counts) + uses**2 * (prior @ prior)
+    gain = distance / (uses * (len(labels) - uses) + 1)
+    return np.sort(np.argsort(-gain, kind="stable")[:_MOST_WORDS])

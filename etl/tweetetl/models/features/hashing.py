@@ -28,7 +28,7 @@ from ...arrays import (
 from ...records import STRING
 from ...stages.text import clean_texts
 from ..files import Array
-from ..matrices import Matrix, sparse
+from ..matrices import Matrix, binary, sparse
 from .tokens import Tokens
 
 # A key's low bits are zero, so that a count can be filed under key + class.
@@ -62,15 +62,13 @@ class Names(NamedTuple):
 
 
 class Features(NamedTuple):
-    """Of `height` texts, text `row[i]` has term `term[i]`, in order of row.
+    """`uses` is a sparse matrix of texts by terms: how often each text has each term.
 
     Term t has the features `starts[t]:starts[t + 1]`. `size` is a feature's length in letters,
     and negative for an n-gram. `whole` marks those that are a word or a name in one.
     """
 
-    height: int
-    row: Ints
-    term: Ints
+    uses: Matrix
     starts: Ints
     key: Keys
     value: Array
@@ -79,52 +77,43 @@ class Features(NamedTuple):
 
     def take(self, chosen: Flags) -> "Features":
         """The features of the texts under a mask."""
-        kept = chosen[self.row]
-        row = (np.cumsum(chosen) - 1)[self.row[kept]]
-        return self._replace(height=int(chosen.sum()), row=row, term=self.term[kept])
+        return self._replace(uses=self.uses[np.flatnonzero(chosen)])
 
     @property
     def owner(self) -> Ints:
         """The term that each feature belongs to."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
 
     def sums(self, per_feature: Array) -> Array:
         """For each text, the total of `per_feature` over its features."""
-        per_term = np.bincount(self.owner, per_feature, len(self.starts) - 1)
-        return np.bincount(self.row, per_term[self.term], self.height)
+        return self.uses @ np.bincount(self.owner, per_feature, len(self.starts) - 1)
 
     def scales(self) -> Array:
         """For each text, the factor that brings its vector of features to about unit length."""
         return ((self.sums(self.value**2) + 3) ** -0.5).astype(np.float32)
 
-    def flat(self) -> tuple[Ints, Ints]:
-        """The text and the feature number of every use of a feature."""
-        counts = np.diff(self.starts)[self.term]
-        return np.repeat(self.row, counts), ranges(self.starts[self.term], counts)
+    def _times_used(self) -> Array:
+        return np.repeat(self.uses.sum(axis=0), np.diff(self.starts))
 
     def used(self) -> Flags:
         """Which features occur in any of the texts. After `take`, some do not."""
-        return np.bincount(self.term, minlength=len(self.starts) - 1)[self.owner] > 0
+        return self._times_used() > 0
 
     def common_keys(self, least: int) -> Keys:
         """The sorted keys with that many uses, after a 0: scikit-learn refuses an empty matrix."""
-        keys, uses = np.unique(self.key[self.flat()[1]], return_counts=True)
-        return np.append(np.uint64(0), keys[uses >= least])
+        keys, which = np.unique(self.key, return_inverse=True)
+        return np.append(np.uint64(0), keys[np.bincount(which, self._times_used()) >= least])
 
-    def factors(self, keys: Keys) -> tuple[Matrix, Matrix]:
-        """Sparse matrices of texts by terms, and of terms by the sorted `keys`."""
-        used, terms = np.flatnonzero(self.used()), len(self.starts) - 1
+    def terms(self, keys: Keys) -> Matrix:
+        """A sparse matrix of terms by the sorted `keys`."""
+        used = np.flatnonzero(self.used())
         column, known = search(self.key[used], keys)
-        used, column = used[known], column[known]
-        return (
-            sparse(self.row, self.term, (self.height, terms)),
-            sparse(self.owner[used], column, (terms, len(keys)), self.value[used]),
-        )
+        used, shape = used[known], (len(self.starts) - 1, len(keys))
+        return sparse(self.owner[used], column[known], shape, self.value[used])
 
     def matrix(self, keys: Keys) -> Matrix:
         """A sparse matrix of texts by the sorted `keys`. Other features are left out."""
-        texts, terms = self.factors(keys)
-        product = texts @ terms
+        product = self.uses @ self.terms(keys)
         product.sort_indices()  # Sums then round the same way in any batch.
         return product
 
@@ -187,16 +176,9 @@ def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Featu
     worth = np.where(flags(pc.starts_with(tokens.words, "@")), _MENTION_VALUE, 1)
     # Each entry is some features: their terms, keys, values, sizes, and whether they are whole.
     found: list[tuple[Any, ...]] = [(words, _key(hasher.words), worth, hasher.sizes, True)]
-    row, term = tokens.row, tokens.word
-    if recipe.pairs:
-        later = np.flatnonzero(tokens.follows)
-        coded = pa.array(term[later - 1] << 32 | term[later]).dictionary_encode()
-        first, second = np.divmod(coded.dictionary.to_numpy(), 1 << 32)
-        sizes = hasher.sizes[first] + hasher.sizes[second]
-        pairs = len(words) + np.arange(len(first))
-        found.append((pairs, _key(hasher.joined(first, second)), 1, sizes, False))
-        row = np.append(row, row[later])
-        term = np.append(term, len(words) + coded.indices.to_numpy())
+    uses, first, second = _terms(tokens, recipe)
+    pairs, sizes = len(words) + np.arange(len(first)), hasher.sizes[first] + hasher.sizes[second]
+    found.append((pairs, _key(hasher.joined(first, second)), 1, sizes, False))
     if recipe.inner_names and names:  # "Hull" has the feature of "Kingston upon Hull" too.
         for terms, keys, *_ in list(found):
             at, is_nickname = search(keys, names.nicknames)
@@ -212,14 +194,21 @@ def extract(tokens: Tokens, recipe: Recipe, names: Names | None = None) -> Featu
             inside = among(_key(hashes), wanted) & (hashes != hasher.words[owner])
             found.append((owner[inside], _key(hashes[inside]), 1, size, True))
 
-    columns = zip(*(np.broadcast_arrays(*part) for part in found), strict=True)
-    owner, key, value, length, whole = map(np.concatenate, columns)
-    order = np.argsort(owner, kind="stable")
-    uses = row.astype(np.int64) << 32 | term
-    uses = np.sort(uses) if recipe.counted else distinct(uses)
-    row, term = uses >> 32, uses & 0xFFFFFFFF
-    starts = np.append(0, np.cumsum(np.bincount(owner)))
-    value = value[order].astype(np.float32)
-    return Features(
-        tokens.height, row, term, starts, key[order], value, length[order], whole[order]
-    )
+    def column(number: int, kind: type) -> Array:
+        parts = [np.broadcast_to(part[number], len(part[0])) for part in found]
+        return np.concatenate(parts, dtype=kind, casting="unsafe")
+
+    owner, kinds = column(0, np.int32), (np.uint64, np.float32, np.int32, bool)
+    order, starts = np.argsort(owner, kind="stable"), np.append(0, np.cumsum(np.bincount(owner)))
+    return Features(uses, starts, *(column(n, kind)[order] for n, kind in enumerate(kinds, 1)))
+
+
+def _terms(tokens: Tokens, recipe: Recipe) -> tuple[Matrix, Ints, Ints]:
+    """A matrix of texts by terms, words and then pairs, and each pair's first and second word."""
+    later = np.flatnonzero(tokens.follows & recipe.pairs)
+    coded = pa.array(tokens.word[later - 1] << 32 | tokens.word[later]).dictionary_encode()
+    row = np.concatenate([tokens.row, tokens.row[later]], dtype=np.int32)
+    words, pairs = len(tokens.words), coded.dictionary.to_numpy()
+    term = np.concatenate([tokens.word, words + coded.indices.to_numpy()], dtype=np.int32)
+    uses = sparse(row, term, (tokens.height, words + len(pairs)))
+    return uses if recipe.counted else binary(uses), pairs >> 32, pairs & 0xFFFFFFFF

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Flags, Ints, flags
+from ...pool import Pool
 from ...records import STRING
 from ...stages.stopwords import stop_list
 from ...stages.text import clean_texts
 
+_BLOCK_BYTES = 2 << 20  # Cleaning takes about twenty times the memory of its texts.
 # NLTK's English list as it stood when it had 127 words.
 FUNCTION_WORDS = """
     i me my myself we our ours ourselves you your yours yourself yourselves he him his himself she
@@ -64,6 +67,19 @@ def split_words(texts: pa.Array, extra: pa.Array | None = None) -> Tokens:
     return tokens.only(~tokens.among(pa.array([""])))
 
 
+def _joined(blocks: Sequence[Tokens]) -> Tokens:
+    """The tokens of consecutive blocks of texts, with one list of words."""
+    coded = pa.concat_arrays([block.words for block in blocks]).dictionary_encode()
+    numbers = coded.indices.to_numpy().astype(np.int64)
+    rows, words, height = [], [], 0
+    for block in blocks:
+        rows.append(block.row + height)
+        words.append(numbers[block.word])
+        height, numbers = height + block.height, numbers[len(block.words) :]
+    follows = np.concatenate([block.follows for block in blocks])
+    return Tokens(height, np.concatenate(rows), np.concatenate(words), follows, coded.dictionary)
+
+
 def _laplace(texts: pa.Array) -> Tokens:
     spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"""[',/:.#_@$!*()%?+"\\]""", " ")
     tokens = split_words(spaced)
@@ -102,6 +118,14 @@ class Tokeniser:
         return pa.array(self.stopwords, STRING), pa.array(self.only_words or (), STRING)
 
     def __call__(self, texts: pa.Array) -> Tokens:
+        blocks = min(texts.nbytes // _BLOCK_BYTES + 1, len(texts))
+        if blocks < 2:
+            return self._tokens(texts)
+        edges = np.linspace(0, len(texts), blocks + 1).astype(int).tolist()
+        with Pool() as pool:
+            return _joined(list(pool.map(self._tokens, (texts[a:b] for a, b in pairwise(edges)))))
+
+    def _tokens(self, texts: pa.Array) -> Tokens:
         if self.preset:
             tokens = _PRESETS[self.preset](texts)
         else:

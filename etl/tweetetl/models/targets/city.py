@@ -112,15 +112,18 @@ class City(Target):
 
     def calibrate(self, posts: Posts, validation: Validation) -> Arrays:
         cities = len(self.meta["cities"])
-        scores = np.concatenate(
-            [np.zeros((0, cities)), *(self._scores(*one) for one in validation)]
-        )
         labels = np.concatenate([posts.labels[:0], *(held.labels for _, held in validation)])
         # The held rows must not count in the prior that they judge.
         sizes = np.bincount(posts.labels, minlength=cities) + 0.5
         sizes -= np.bincount(labels, minlength=cities) if len(validation) == 1 else 0
         log_prior = np.log(sizes / sizes.max()) * self.estimator.may_lean
-        return calibration.fit(scores, labels, self.estimator.logit_scale, log_prior)
+        rivals = [calibration.Rivals.of(np.zeros((0, cities)), labels[:0], log_prior)]
+        for estimator, held in validation:
+            # Authors bear on each other, so they are scored all at once.
+            for some in [held] if self.estimator.for_authors else held.batches(self._rows_at_once):
+                scores = self._scores(estimator, some)
+                rivals.append(calibration.Rivals.of(scores, some.labels, log_prior))
+        return calibration.fit(rivals, self.estimator.logit_scale, log_prior)
 
     def _scores(self, estimator: Estimator, posts: Posts) -> Array:
         return estimator.scores(posts) if len(posts) else np.zeros((0, len(self.meta["cities"])))
@@ -143,8 +146,11 @@ class City(Target):
     def batches(self, rows: pa.Table, copies: int = 1) -> Iterator[Posts]:
         """The rows as posts, few enough at a time to score that many copies of each."""
         names = Names(*(self.arrays[key] for key in _NAME_ARRAYS if key in self.arrays))
-        size = int(np.clip(_SCORES_AT_ONCE // len(self.prior), 64, 8192)) // copies
-        return Posts(rows, self.tokeniser, names).batches(size)
+        return Posts(rows, self.tokeniser, names).batches(self._rows_at_once // copies)
+
+    @property
+    def _rows_at_once(self) -> int:
+        return int(np.clip(_SCORES_AT_ONCE // len(self.meta["cities"]), 64, 8192))
 
     def probabilities(self, posts: Posts) -> tuple[Array, Flags]:
         """Posts by cities, and which posts have a known word. The others get the prior."""
