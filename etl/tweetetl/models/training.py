@@ -115,6 +115,7 @@ class Trainer:
     def fit(self, rows: pa.Table) -> tuple[Meta, Arrays]:
         """The two parts of a model file, from the rows and any that were absorbed."""
         target = self.target
+        pa.default_memory_pool().release_unused()  # Reading leaves much, in scraps.
         keys = pa.concat_tables([rows.select(list(holdout.SEEN.values())), *self._absorbed_keys])
         if self.settings["per_user"]:
             require_authors(rows)

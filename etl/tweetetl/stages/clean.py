@@ -26,12 +26,16 @@ class Clean:
 
     def __call__(self, batch: Batch) -> Batch:
         if not (keep_all := self.settings["keep_all"]):
-            batch = self.languages(batch)
+            batch = self.languages.by_tag(batch)
         text, all_words, hashtags, mentions = clean_texts(batch.rows["text"], self.stopwords)
         key = {TEXT_KEY: pa.array(hash_strings(all_words))}
         batch = batch.assign(clean_text=text, hashtags=hashtags, mentions=mentions, **key)
+        if keep_all:
+            return batch
         # Models keep stop words, so a text of nothing else is not empty.
-        return batch if keep_all else batch.drop(empty_text=lengths(all_words) == 0)
+        return self.languages.with_guesses(batch, all_words).drop(
+            empty_text=lengths(all_words) == 0
+        )
 
 
 def clean_steps(settings: Settings) -> list[Step]:

@@ -1,7 +1,8 @@
 """Guess the languages of texts that have no tag.
 
-fastText learnt from Wikipedia, and takes much dialect and slang for other languages. So English
-also gains by its share of `english-words.txt`: everyday words, as people spell them online.
+A text that is full of English words is English. fastText, which is far slower, judges the rest.
+It learnt from Wikipedia, and takes much dialect and slang for other languages. So English also
+gains by its share of everyday words, as people spell them online.
 """
 
 import importlib.util
@@ -13,11 +14,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, flags, lengths
+from ..arrays import Flags, Floats, flags, lengths
 from ..records import STRING
 from .text import clean_texts, prose
 
-_GUESSES, _LEAST_CHANCE = 5, 0.005
+_EVERYDAY, _ONLY_ENGLISH = "english-words.txt", "english-only-words.txt"
+# A text is plainly English if so many of its words are in those lists, and that share of it.
+_PLAIN_WORDS, _PLAIN_SHARE = 3, 0.25
+_WIDTH, _LEAST_CHANCE = 6, 0.005
 _ENOUGH_BYTES = 13
 # The log odds of English rise by this weight times the share of everyday words above the least.
 _WORD_WEIGHT, _LEAST_SHARE = 10, 0.1
@@ -34,45 +38,69 @@ def _detector() -> Any:
 
 
 @cache
-def _everyday_words() -> pa.Array:
-    return pa.array(Path(__file__).with_name("english-words.txt").read_text().split())
+def _listed(*names: str) -> pa.Array:
+    lists = (Path(__file__).with_name(name).read_text() for name in names)
+    return pa.array(" ".join(lists).split())
 
 
-def _everyday_share(lines: pa.Array) -> Floats:
-    words = pc.ascii_split_whitespace(clean_texts(lines).text)
-    everyday = flags(pc.is_in(words.flatten(), value_set=_everyday_words()))
-    found = np.bincount(pc.list_parent_indices(words).to_numpy(), everyday, len(lines))
-    return found / (pc.list_value_length(words).to_numpy() + 1)
+def _count(words: pa.Array, listed: pa.Array) -> tuple[Floats, Floats]:
+    """For each list of words, how many are `listed`, and how many letters those have."""
+    every, bounds = words.flatten(), words.offsets.to_numpy()
+    is_listed = flags(pc.is_in(every, value_set=listed))
+    count, letters = (
+        np.append(0, np.cumsum(one)) for one in (is_listed, is_listed * lengths(every))
+    )
+    return np.diff(count[bounds]), np.diff(letters[bounds])
 
 
-def guess(texts: pa.Array) -> pa.StructArray:
+def _is_plainly_english(texts: pa.Array, cleaned: pa.Array) -> Flags:
+    count, letters = _count(pc.ascii_split_whitespace(cleaned), _listed(_EVERYDAY, _ONLY_ENGLISH))
+    # Other alphabets weigh more, as a word of theirs may be transliterated to an English one.
+    beyond_ascii = lengths(texts) - pc.utf8_length(texts.fill_null("")).to_numpy()
+    size = lengths(cleaned) + beyond_ascii
+    is_plain: Flags = (count >= _PLAIN_WORDS) & (letters >= _PLAIN_SHARE * size)
+    return is_plain & (lengths(cleaned) >= _ENOUGH_BYTES)
+
+
+def guess(texts: pa.Array, cleaned: pa.Array | None = None) -> pa.StructArray:
     """Return each text's likeliest `languages` and their `chances`, or null if it is too short.
 
     The lists have a fixed length, and end in chances of 0 where there are fewer guesses.
+    `cleaned` is the texts' `all_words`, if they have been cleaned already.
     """
-    plain = pc.utf8_normalize(prose(texts), "NFKC")  # Bold and wide letters are just letters.
+    cleaned = clean_texts(texts).all_words if cleaned is None else cleaned
+    in_doubt = ~_is_plainly_english(texts, cleaned)
+    plain = pc.utf8_normalize(prose(texts.filter(in_doubt)), "NFKC")  # Bold letters are letters.
     lowered = pc.replace_substring(pc.utf8_lower(plain), "#", "")
     lines = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lowered)), " ")
     coded = pc.if_else(lengths(lines) < _ENOUGH_BYTES, None, lines).dictionary_encode()
-    lines, predict = coded.dictionary, _detector().predict
+    languages, chances = _guesses(coded.dictionary)
+    columns = {
+        "languages": pa.FixedSizeListArray.from_arrays(pa.array(languages, STRING), _WIDTH),
+        "chances": pa.FixedSizeListArray.from_arrays(chances.astype(np.float32).ravel(), _WIDTH),
+    }
+    surely_english = pa.repeat(pa.scalar(len(coded.dictionary), pa.int32()), len(texts))
+    which = pc.replace_with_mask(surely_english, pa.array(in_doubt), coded.indices)
+    return pa.StructArray.from_arrays(columns.values(), list(columns)).take(which)
 
-    # English has the first place in every list, whether or not fastText names it.
-    width = _GUESSES + 1
-    languages, chances = ["en"] * (len(lines) * width), [0.0] * (len(lines) * width)
-    for start, line in zip(range(0, len(chances), width), lines.to_pylist(), strict=True):
-        guesses = zip(*predict(line, _GUESSES, _LEAST_CHANCE), strict=True)
+
+def _guesses(lines: pa.Array) -> tuple[list[str], Floats]:
+    """`_WIDTH` languages and chances for each line, and then for one that is surely English.
+
+    English has the first place, whether or not fastText names it.
+    """
+    languages, chances = ["en"] * ((len(lines) + 1) * _WIDTH), [0.0] * ((len(lines) + 1) * _WIDTH)
+    for start, line in zip(range(0, len(chances), _WIDTH), lines.to_pylist(), strict=False):
+        guesses = zip(*_detector().predict(line, _WIDTH - 1, _LEAST_CHANCE), strict=True)
         for at, (label, chance) in enumerate(guesses, start + 1):
             if label == "__label__en":
                 chances[start] = chance
             else:
                 languages[at], chances[at] = label.removeprefix("__label__"), chance
 
-    odds = np.reshape(chances, (-1, width))
-    by_words = np.exp(_WORD_WEIGHT * (_everyday_share(lines) - _LEAST_SHARE))
-    odds[:, 0] = odds[:, 0].clip(_LEAST_CHANCE) * by_words
-    odds /= odds.sum(axis=1, keepdims=True)
-    columns = {
-        "languages": pa.FixedSizeListArray.from_arrays(pa.array(languages, STRING), width),
-        "chances": pa.FixedSizeListArray.from_arrays(odds.astype(np.float32).ravel(), width),
-    }
-    return pa.StructArray.from_arrays(columns.values(), list(columns)).take(coded.indices)
+    words = pc.ascii_split_whitespace(clean_texts(lines).text)
+    share = _count(words, _listed(_EVERYDAY))[0] / (pc.list_value_length(words).to_numpy() + 1)
+    odds = np.reshape(chances, (-1, _WIDTH))
+    odds[:, 0] = odds[:, 0].clip(_LEAST_CHANCE)
+    odds[:-1, 0] *= np.exp(_WORD_WEIGHT * (share - _LEAST_SHARE))
+    return languages, odds / odds.sum(axis=1, keepdims=True)

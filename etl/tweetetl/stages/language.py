@@ -53,20 +53,27 @@ class Languages(Survey):
         return cls(wanted, keep_undetermined or "und" in wanted)
 
     def __call__(self, batch: Batch) -> Batch:
+        return self.with_guesses(self.by_tag(batch))
+
+    def by_tag(self, batch: Batch) -> Batch:
+        """The batch, less the rows that are tagged with an unwanted language."""
         if not self.wanted:
             return batch
         coded = batch.rows["lang"].fill_null(min(self.wanted)).dictionary_encode()
         codes = np.array([_code(tag) for tag in coded.dictionary.to_pylist()], str)
         which = coded.indices.to_numpy()
         undetermined = (codes == "und")[which]
-        batch = batch.drop(
+        return batch.drop(
             undetermined_language=undetermined & (not self.keep_undetermined),
             other_language=~np.isin(codes, list(self.wanted))[which] & ~undetermined,
         )
-        if not batch.rows["lang"].null_count:
+
+    def with_guesses(self, batch: Batch, cleaned: pa.Array | None = None) -> Batch:
+        """Guess at the untagged rows. Giving their texts' `cleaned` words saves cleaning them."""
+        if not (self.wanted and batch.rows["lang"].null_count):
             return batch
         untagged = flags(batch.rows["lang"].is_null())
-        guesses = guess(batch.rows["text"].filter(untagged))
+        guesses = guess(batch.rows["text"].filter(untagged), cleaned and cleaned.filter(untagged))
         spread = pa.array(np.cumsum(untagged) - 1, mask=~untagged)
         return batch.assign(**{_GUESSES: guesses.take(spread)})
 

@@ -33,18 +33,20 @@ class Tree(Estimator):
         features = posts.features(self.recipe)
         keys, leaf_size = features.common_keys(2), self.parameters["leaf_size"]
         words = features.matrix(keys)
-        chosen = _most_telling(words, posts.labels)
+        # No more cities can be answered than there are leaves, and each one slows every split.
+        largest = np.argsort(-np.bincount(posts.labels), kind="stable")[:_MOST_LEAVES]
+        rows = np.flatnonzero(np.isin(posts.labels, largest))
+        words, labels = words[rows], posts.labels[rows]
+        chosen = _most_telling(words, labels)
         grower = DecisionTreeClassifier(
             min_samples_leaf=leaf_size, max_leaf_nodes=_MOST_LEAVES, random_state=0
         )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")
-            tree = grower.fit(words[:, chosen], posts.labels).tree_
+            tree = grower.fit(words[:, chosen], labels).tree_
         # One imaginary post in each node, spread like the root's, keeps every city possible.
-        shares, counts = (
-            tree.value[:, 0],
-            np.full((tree.node_count, len(self.meta["cities"])), 1e-3),
-        )
+        shares = tree.value[:, 0]
+        counts = np.full((tree.node_count, len(self.meta["cities"])), 1e-3, np.float32)
         counts[:, grower.classes_] = shares * tree.n_node_samples[:, None] + shares[0]
         return {
             "key": keys[chosen][tree.feature.clip(0)],

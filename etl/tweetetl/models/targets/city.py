@@ -21,7 +21,7 @@ from ...records import STRING, WORDS, Batch
 from .. import holdout
 from ..authors.estimator import AuthorEstimator
 from ..estimator import Estimator
-from ..features.hashing import CLASS_MASK, Names, names_of, names_of_cities
+from ..features.hashing import Names, names_of, names_of_cities
 from ..files import Array, Arrays
 from ..geometry import mean_degrees, or_by_name, positions
 from ..posts import Posts
@@ -35,6 +35,7 @@ NO_KNOWN_WORD = "no known word, so this is the prior"
 UNSURE = "below the minimum confidence"
 # The parts of `Names`. A model file may lack the last two.
 _NAME_ARRAYS = ("name_keys", "name_sizes", "nicknames", "nicknamed")
+MAX_CITIES = 40_000  # The `world` gazetteer has 30,000. A city's number must fit in 16 bits.
 _CALIBRATION_ROWS = 4000
 _SCORES_AT_ONCE = 2_000_000  # Bounds the memory that posts by cities takes.
 
@@ -243,8 +244,11 @@ class City(Target):
 
 
 def _check_count(cities: int) -> None:
-    if cities > int(CLASS_MASK):
-        raise TweetetlError(f"There are over {int(CLASS_MASK):,} cities. Check --city-col.")
+    if cities > MAX_CITIES:
+        raise TweetetlError(
+            f"There are over {MAX_CITIES:,} cities, which is the limit. Check --city-col, or try "
+            "--target coordinates."
+        )
 
 
 def _usual_rows(author: Ints, city: pa.Array) -> Ints:
