@@ -33,7 +33,7 @@ from .inputs import Input
 from .joined import each_post
 from .locating import positions_of
 from .readers.header import repeated_headers
-from .readers.table import NOT_DATA, Piece, Work
+from .readers.table import NOT_DATA, Piece, Work, concatenated
 from .values import ids, strings, times
 from .values.numbers import numbers
 
@@ -58,12 +58,16 @@ def parse(parts: Sequence[Part], position_filter: PositionFilter) -> tuple[Batch
     Lines are numbered from each input's first piece here. Also returns how many lines of the last
     input were read.
     """
-    pieces, lines = [], Counter[int]()
+    inputs, lines = {one.number: one for one, _ in parts}, Counter[int]()
+    last, origins = parts[-1][0], [origin_of(number, 0) for number in inputs]
+    works = [work for _, work in parts]
+    if 1 < len(inputs) == len(parts) and (piece := last.table.load_together(works, origins)):
+        return _Parser(inputs, _only_posts(piece, last)).parse(position_filter), 0
+    pieces = []
     for one, work in parts:
         pieces.append(_only_posts(work(), one).moved(origin_of(one.number, lines[one.number])))
         lines[one.number] += pieces[-1].extent
-    inputs = {one.number: one for one, _ in parts}
-    return _Parser(inputs, one.table.joined(pieces)).parse(position_filter), lines[one.number]
+    return _Parser(inputs, concatenated(pieces)).parse(position_filter), lines[last.number]
 
 
 def _only_posts(piece: Piece, source: Input) -> Piece:

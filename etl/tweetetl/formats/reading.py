@@ -45,10 +45,10 @@ def _tables(data: Data, finder: Finder, hints: Hints) -> Iterator[Table]:
     if paths is None:
         yield open_frame(data)
         return
-    sources, empty = with_companions(finder.find(paths)), 0
+    sources, empty, table = with_companions(finder.find(paths)), 0, None
     for source in sources:
         try:
-            yield open_table(source, hints)
+            yield (table := open_table(source, hints, table))
         except EmptyInput:  # Collectors that rotate their files leave these.
             if (empty := empty + 1) == len(sources):
                 raise
@@ -108,7 +108,8 @@ def open_inputs(
         for role in set(request.ignores) - spared:
             mapping.roles.pop(role, None)
         table.has_texts = "text" in mapping.roles or bool(mapping.joined_posts)
-    roles = {role for _, mapping in opened for role in mapping.record_columns}
+    mappings = {id(mapping): mapping for _, mapping in opened}.values()
+    roles = {role for mapping in mappings for role in mapping.record_columns}
     schema = {name: kind for name, kind in RECORD.items() if name in BASE or name in roles}
     for table, mapping in opened:
         for name, theirs in mapping.extras.items():

@@ -7,7 +7,6 @@ row has nothing to compare. `QuotaCounter` finds the rows past the limit for the
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -156,15 +155,16 @@ class QuotaCounter:
             over = self._times_seen(keys) + _repeats(keys) >= self._quota.limit
             self._add(keys[~over])
             return over
-        over = np.zeros(len(keys), bool)
-        starts = np.flatnonzero(np.diff(inputs, prepend=-1)).tolist()
-        for start, stop in pairwise([*starts, len(keys)]):
-            if inputs[start] != self._input:
-                self._add(np.concatenate(self._from_input))
-                self._input, self._from_input = inputs[start], []
-            over[start:stop] = self._times_seen(keys[start:stop]) >= self._quota.limit
-            self._from_input.append(keys[start:stop])
-        return over
+        goes_on, times = inputs == self._input, np.zeros(len(keys), np.int64)
+        times[goes_on] = self._times_seen(keys[goes_on])
+        if not goes_on.all():
+            self._add(np.concatenate(self._from_input))
+            self._input, self._from_input = inputs[-1], []
+            times[~goes_on] = self._times_seen(keys[~goes_on])
+            times += _repeats(keys) - _repeats(combine(keys, inputs.view(np.uint64)) * (keys != 0))
+            self._add(keys[inputs != self._input])
+        self._from_input.append(keys[inputs == self._input])
+        return times >= self._quota.limit
 
     def _times_seen(self, keys: Keys) -> Ints:
         order = np.flatnonzero(self._used_slots.take(_slots(keys)))

@@ -70,18 +70,6 @@ class Fields:
         self._whole: dict[int, pa.Array] = {}
         self._cut_last: tuple[int, Ints | None, Ints] = -2, None, stops  # Column, rows and stops.
 
-    @classmethod
-    def joined(cls, parts: Sequence["Fields"]) -> "Fields":
-        """Concatenate the blocks of several small files, so that each column is cut only once."""
-        offsets = np.cumsum([0, *(64 * len(part._ends.bitmap) for part in parts)])
-        block, starts, stops = np.zeros(offsets[-1], np.uint8), [], []
-        for part, offset in zip(parts, offsets, strict=False):
-            block[offset : offset + len(part._block)] = part._block
-            starts.append(part._starts + offset)
-            stops.append(part._stops + offset)
-        ends = np.concatenate([part._ends.bitmap for part in parts])
-        return cls(parts[0]._names, block, ends, np.concatenate(starts), np.concatenate(stops))
-
     def are_all_there(self) -> bool:
         separators = self._ends.before(self._stops) - self._first_fields
         return bool((separators == len(self._names) - 1).all())

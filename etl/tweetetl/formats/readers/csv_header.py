@@ -14,6 +14,7 @@ from .header import CERTAIN, distinct, given_names, header_row, is_units
 from .table import Hints
 
 _TITLE_LINES, _SAMPLE_LINES = 50, 20
+_ROW_BYTES = 4096
 _SEPARATORS = ",;\t|"
 
 
@@ -30,6 +31,16 @@ class Header(NamedTuple):
     size: int
     dialect: Dialect
     sample: list[list[str]]
+    top: bytes = b""  # Those bytes, if any file that starts with them has this header too.
+
+    def of_another(self, head: bytes) -> "Header | None":
+        """The header of another file, given its start, if it is plainly the same as this."""
+        if not (self.top and head.startswith(self.top)) or (b"\\" in head and rb"\"" in head):
+            return None
+        text = head[self.size : self.size + _ROW_BYTES].decode(errors="replace").replace("\r", "")
+        first = next(csv.reader(io.StringIO(text), delimiter=self.dialect.separator.decode()), [])
+        is_row = len(first) == len(self.names) and not is_units(first, self.sample)
+        return self._replace(sample=[first]) if is_row else None
 
     @property
     def fits(self) -> bool:
@@ -58,7 +69,11 @@ def find_header(head: bytes, hints: Hints, source: str) -> Header:
             others = (top.with_header(sign, hints) for sign in separators[1:] if top.has(sign))
             best = max([best, *others], key=lambda one: (one.score, one.fits, len(one.names)))
     rows = head[best.size : head.rfind(top.newline) + 1]
-    return best._replace(dialect=_quoting(rows, best.dialect, escape))
+    dialect = _quoting(rows, best.dialect, escape)
+    # In a tab-separated file, it takes the rows to tell what a quote means.
+    is_plain = dialect.is_standard and dialect.separator != b"\t" and dialect.newline == b"\n"
+    is_settled = is_plain and best.score >= CERTAIN and best.fits
+    return best._replace(dialect=dialect, top=head[: best.size * is_settled])
 
 
 def _character(given: str, flag: str) -> str:

@@ -1,26 +1,40 @@
 """Read CSV and other delimited text, in blocks. Damaged records are repaired or rejected."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
 import numpy as np
 
-from ...arrays import Bytes
+from ...arrays import Bytes, Ints
 from ...errors import TweetetlError
 from ..sources.blocks import Block, record_blocks
-from ..sources.decoding import head_of
+from ..sources.decoding import HEAD_BYTES, encoding_of, head_of, is_utf8, utf8_blocks
 from ..sources.source import Source
-from .csv_fields import Fields, split
+from .csv_fields import split
 from .csv_header import Header
-from .csv_records import RecordEnds, mended
+from .csv_records import QUOTE, RecordEnds, mended
 from .header import is_total, looks_like_data
-from .table import NOT_DATA, Columns, Piece, Reject, Table, Work, raw_text
+from .table import NOT_DATA, Piece, Reject, Table, Work, raw_text
 
 _TAIL_BYTES = 2048
+
+
+@dataclass
+class _Rows:
+    """The `Work` of one block of a table. See `Delimited._split`."""
+
+    table: "Delimited"
+    load: Block
+    above: int
+    last: bool
+
+    def __call__(self) -> Piece:
+        return self.table._split(self.load, self.above, self.last)
 
 
 class Delimited(Table):
@@ -32,20 +46,62 @@ class Delimited(Table):
         self.encoding: str = encoding
         self.delimiter: str = header.dialect.separator.decode()
         self.lacks_header = looks_like_data(header.names, header.score)
-        self._header_lines, self._header_bytes = header.lines, header.size
-        self._first_row = next(iter(header.sample), [])
+        self._header, self._is_tiny = header, False
+
+    def of_another(self, source: Source, start: bytes) -> "Delimited | None":
+        """A table of another source, if `start` is all of it, and it has this table's header."""
+        if len(start) >= HEAD_BYTES or 0 in start or not is_utf8(self.encoding):
+            return None
+        header = self._header.of_another(start.removeprefix(codecs.BOM_UTF8))
+        if not header or encoding_of([start]) != "utf-8":
+            return None
+        table = copy(self)
+        table.source, table._header, table._is_tiny = source, header, True
+        return table
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        ends, above = RecordEnds(self._dialect), self._header_lines
-        blocks = record_blocks(self.source, self.encoding, ends, self._header_bytes)
+        ends, above = RecordEnds(self._dialect), self._header.lines
+        if self._is_tiny:  # Only its worker need open it again.
+            yield _Rows(self, self._all_rows, above, True)
+            return
+        blocks = record_blocks(self.source, self.encoding, ends, self._header.size)
         for block, following in pairwise(chain(blocks, [None])):
             assert block
-            yield partial(self._split, block, above, following is None)
+            yield _Rows(self, block, above, following is None)
             above = 0
+
+    def _all_rows(self) -> Bytes:
+        data = b"".join(utf8_blocks(self.source, self.encoding))
+        if len(data) <= self._header.size or not data.startswith(self._header.top):
+            raise TweetetlError(f"{self.source.name} changed while it was being read.")
+        ended = data if data.endswith(b"\n") else data + b"\n"
+        return np.frombuffer(ended, np.uint8, offset=self._header.size)
+
+    def load_together(self, works: Sequence[Work], origins: Sequence[int]) -> Piece | None:
+        parts = [one for one in works if isinstance(one, _Rows) and one.last]
+        dialects = {one.table._dialect for one in parts}
+        if len(parts) < len(works) or dialects != {self._dialect} or not self._dialect.is_standard:
+            return None
+        blocks = [one.load() for one in parts]
+        for one, block in zip(parts, blocks, strict=True):
+            # An open quote would run on into the next file.
+            if np.count_nonzero(block == QUOTE) % 2 or one.table._total(block):
+                return None
+        if not (piece := split(np.concatenate(blocks), self._dialect, self.names)):
+            return None
+        counts = [np.count_nonzero(block == ord(self._dialect.newline)) for block in blocks]
+        lasts = np.cumsum(counts)
+        shifts = np.add(origins, [one.above for one in parts]) - (lasts - counts)
+
+        def moved(lines: Ints) -> Ints:
+            return lines + shifts[np.searchsorted(lasts, lines)]
+
+        suspects = moved(np.array(piece.rows_in_cells, np.int64)).tolist()
+        return replace(piece, lines=moved(piece.lines), rows_in_cells=suspects)
 
     def _first_rows(self) -> Piece | None:
         head, is_all = head_of(self.source, self.encoding)
-        rows, newline = head[self._header_bytes :], self._dialect.newline
+        rows, newline = head[self._header.size :], self._dialect.newline
         rows = rows + newline if is_all else rows[: rows.rfind(newline) + 1]
         if not rows:
             return super()._first_rows()
@@ -70,10 +126,6 @@ class Delimited(Table):
             raise TweetetlError(f"{self.source.name} cannot be split into rows. Is it CSV?")
         return replace(piece, rejects=rejects, extent=above + piece.extent).moved(above)
 
-    def _joined_columns(self, parts: Sequence[Columns]) -> Columns:
-        fields = [part for part in parts if isinstance(part, Fields)]
-        return Fields.joined(fields) if fields == parts else super()._joined_columns(parts)
-
     def _total(self, block: Bytes) -> slice | None:
         """Where the file's last row is, if it is a total."""
         tail = block[-_TAIL_BYTES:].tobytes()
@@ -83,4 +135,5 @@ class Delimited(Table):
         if line.count('"') % 2 or not re.search("(?i)total|sum", line):
             return None
         row = next(csv.reader([line], delimiter=self.delimiter))
-        return slice(before + start, before + stop) if is_total(row, self._first_row) else None
+        first_row = next(iter(self._header.sample), [])
+        return slice(before + start, before + stop) if is_total(row, first_row) else None

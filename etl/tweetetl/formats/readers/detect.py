@@ -26,7 +26,8 @@ _JSON = re.compile(
 )
 
 
-def open_table(source: Source, hints: Hints) -> Table:
+def open_table(source: Source, hints: Hints, earlier: Table | None = None) -> Table:
+    """`earlier` is the table before it, if any: a folder's files often share a header."""
     if source.path == PIPE:
         return ArrowStream(source)
     with closing(source.blocks(HEAD_BYTES)) as blocks:
@@ -38,10 +39,12 @@ def open_table(source: Source, hints: Hints) -> Table:
         from .workbook import Workbook
 
         return Workbook(source, hints)
-    return _open_text(source, start, hints)
+    return _open_text(source, start, hints, earlier)
 
 
-def _open_text(source: Source, start: bytes, hints: Hints) -> Table:
+def _open_text(source: Source, start: bytes, hints: Hints, earlier: Table | None) -> Table:
+    if isinstance(earlier, Delimited) and (alike := earlier.of_another(source, start)):
+        return alike
     # JSON escapes its accents, so do not search all of it for one.
     plain_json = is_plain_ascii(start) and _JSON.match(start)
     encoding = hints.options.get("encoding") or ("utf-8" if plain_json else None)

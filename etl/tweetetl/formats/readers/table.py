@@ -174,19 +174,12 @@ class Table:
         for work in self._pieces(stored or self.names[:1]):
             yield work if set(stored) == set(wanted) else partial(self._finish, work)
 
-    def joined(self, pieces: Sequence[Piece]) -> Piece:
-        """Concatenate pieces, which may be of any tables of the same `kind` as this one."""
-        full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
-        return Piece(
-            self._joined_columns([piece.column for piece in full]) if full[1:] else full[0].column,
-            np.concatenate([piece.lines for piece in full]),
-            sum(piece.extent for piece in pieces),
-            [reject for piece in pieces for reject in piece.rejects],
-            rows_in_cells=[line for piece in pieces for line in piece.rows_in_cells],
-        )
+    def load_together(self, works: Sequence[Work], origins: Sequence[int]) -> Piece | None:
+        """Optional: load several whole tables of this `kind` as one piece, if that is quicker.
 
-    def _joined_columns(self, parts: Sequence[Columns]) -> Columns:
-        return taking(lambda name: pa.concat_arrays([part(name, None) for part in parts]))
+        Each one's line numbers are raised by its origin.
+        """
+        return None
 
     def _is_partition(self, name: str) -> bool:
         return name in self.source.partition and name not in self.names
@@ -212,3 +205,16 @@ class Table:
 def raw_text(data: bytes | memoryview) -> str:
     """Decode a line that could not be read, escaping any bad bytes, for the rejects file."""
     return bytes(data).decode(errors="backslashreplace").strip("\r\n")
+
+
+def concatenated(pieces: Sequence[Piece]) -> Piece:
+    """One piece with the rows of several, which must be of tables of the same `kind`."""
+    full = [piece for piece in pieces if len(piece.lines)] or pieces[:1]
+    every = taking(lambda name: pa.concat_arrays([piece.column(name, None) for piece in full]))
+    return Piece(
+        every if full[1:] else full[0].column,
+        np.concatenate([piece.lines for piece in full]),
+        sum(piece.extent for piece in pieces),
+        [reject for piece in pieces for reject in piece.rejects],
+        rows_in_cells=[line for piece in pieces for line in piece.rows_in_cells],
+    )

@@ -27,6 +27,8 @@ def members(source: Source, skipped: list[str], copy: Copy, first_only: bool) ->
         start = next(blocks, b"")
     if _TAR.match(start):
         return _unpack_tar(source, skipped, copy, first_only)
+    if not start.startswith(_ZIP):
+        return [source]
     with source.raw() as file:
         if file.read(4) not in _ZIP:
             return [source]

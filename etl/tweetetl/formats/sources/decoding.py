@@ -25,11 +25,12 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
     sample = next(filterfalse(is_plain_ascii, blocks), b"")
     if 0 not in sample:  # UTF-16 is full of NULs, and cannot be cut into lines as bytes.
         sample += next(blocks, b"").partition(b"\n")[0]  # A block may end inside a character.
-        lines = list(filterfalse(bytes.isascii, sample.splitlines()))
+        lines = filterfalse(bytes.isascii, map(re.Match.group, re.finditer(rb"[^\r\n]+", sample)))
+        first = next(lines, b"")
         with suppress(UnicodeError):  # Loading chardet would add over a tenth to most jobs.
-            b"".join(lines[:1]).decode()
+            first.decode()
             return "utf-8"
-        sample = b"\n".join(lines)
+        sample = b"\n".join([first, *lines])
     import chardet
 
     return chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"

@@ -13,8 +13,8 @@ from typing import IO
 
 from ...errors import TweetetlError
 from .archives import members
-from .folders import data_files, each_once, partition_of, walk
-from .source import ARROW_STREAM, PIPE, STDIN, Source, filesystem, is_url
+from .folders import data_files, partition_of, walk
+from .source import ARROW_STREAM, PIPE, STDIN, Source, filesystem, identity, is_url
 
 # How tweetetl's own CSV and JSON lines start. Whole ones always end with a newline.
 _OUR_TEXT = rb'"id","user","created_at","text",|\{"id":[^,]*,"user":[^,{]*,"created_at"'
@@ -98,17 +98,16 @@ class Finder:
         if not path.is_dir():
             with path.open("rb") as pipe:
                 return [self._from_pipe(name, pipe)]
-        inside = {path / file: file for file in data_files(name, walk(path), self.skipped)}
-        self.skipped += [str(file) for file in inside if not file.is_file()]  # A broken link.
-        return [
-            Source(
-                str(file),
-                str(file.absolute()),
-                file.stat().st_size,
-                partition=partition_of(inside[file]),
-            )
-            for file in each_once(file for file in inside if file.is_file())
-        ]
+        firsts: dict[object, Source] = {}  # Links may give a file several names.
+        root = path.absolute()
+        for file in data_files(name, walk(path), self.skipped):
+            shown, whole = str(path / file), root / file
+            if key := identity(whole):
+                size, partition = whole.stat().st_size, partition_of(file)
+                firsts.setdefault(key, Source(shown, str(whole), size, partition=partition))
+            else:
+                self.skipped.append(shown)  # A broken link.
+        return list(firsts.values())
 
     def _remote(self, url: str) -> list[Source]:
         system, root = filesystem(url)

@@ -2,12 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from ...errors import TweetetlError
-from .source import identity
 
 DATASET_MARK = "_manifest.json"
 # Beside a split made with --like: what it knew, for the sake of authors who were absent from it.
@@ -27,14 +25,6 @@ _NOT_DATA = re.compile(
 )
 
 
-def each_once(paths: Iterable[Path]) -> list[Path]:
-    """Return the paths with only the first name of each file, where links give it several."""
-    firsts: dict[object, Path] = {}
-    for path in paths:
-        firsts.setdefault(identity(path), path)
-    return list(firsts.values())
-
-
 def walk(root: Path) -> list[str]:
     """The files under a folder, relative to it. Links are followed, but into each folder once."""
 
@@ -48,7 +38,8 @@ def walk(root: Path) -> list[str]:
             continue
         seen.add(real)
         inner[:] = sorted(name for name in inner if not _NOT_DATA.match(name))
-        found += [Path(folder, file).relative_to(root).as_posix() for file in files]
+        inside = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        found += [inside + file for file in files]
     return found
 
 
@@ -63,14 +54,12 @@ def data_files(name: str, files: list[str], skipped: list[str]) -> list[str]:
     for folder in {PurePosixPath(file).parent for file in files if _PART.search(file)}:
         if not any(map(_NOT_DATA.match, folder.parts)):
             _check_dataset([file for file in files if PurePosixPath(file).parent == folder], name)
-    visible = [f for f in sorted(files) if not any(map(_NOT_DATA.match, PurePosixPath(f).parts))]
+    visible = [f for f in sorted(files) if not any(map(_NOT_DATA.match, f.split("/")))]
     skipped += [file for file in visible if not _DATA.search(file)]
     return [file for file in visible if _DATA.search(file)]
 
 
 def partition_of(file: str) -> dict[str, str | None]:
     """The keys of Hive partitions in a relative path: lang=en/a.csv gives {"lang": "en"}."""
-    pairs = (
-        unquote(part).split("=", 1) for part in PurePosixPath(file).parent.parts if "=" in part
-    )
+    pairs = (unquote(part).split("=", 1) for part in file.split("/")[:-1] if "=" in part)
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}

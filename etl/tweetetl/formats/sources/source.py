@@ -3,6 +3,7 @@
 import lzma
 import os
 import re
+import stat
 import sys
 import zipfile
 import zlib
@@ -21,12 +22,10 @@ from ...wording import encodable
 STDIN = "standard input"
 PIPE = "-"
 ARROW_STREAM = b"\xff\xff\xff\xff"
-_CODECS = {
-    rb"\x1f\x8b": "gzip",
-    rb"BZh[1-9](1AY|\x17rE)": "bz2",
-    rb"\x28\xb5\x2f\xfd": "zstd",
-    rb"\xfd7zXZ": "xz",
-}
+_CODEC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<zstd>\x28\xb5\x2f\xfd)"
+    rb"|(?P<xz>\xfd7zXZ)"
+)
 _FAULTS = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile)
 _CODEC_FAULTS = (zlib.error, isal_zlib.error, lzma.LZMAError)
 
@@ -99,9 +98,9 @@ def unpacking(raw: IO[bytes]) -> Any:
 
 
 def codec_of(file: IO[bytes]) -> str | None:
-    start = file.read(8)
+    found = _CODEC.match(file.read(8))
     file.seek(0)
-    return next((name for magic, name in _CODECS.items() if re.match(magic, start)), None)
+    return found.lastgroup if found else None
 
 
 def is_url(path: str | os.PathLike[str]) -> bool:
@@ -124,12 +123,13 @@ def open_path(path: str, mode: str) -> IO[bytes]:
         system, inside = filesystem(path)
         file: IO[bytes] = system.open(inside, mode)
         return file
-    return Path(path).open(mode)
+    return open(path, mode)  # noqa: PTH123  A Path would double the cost, for each small file.
 
 
-def identity(path: Path) -> tuple[int, int] | None:
+def identity(path: str | Path) -> tuple[int, int] | None:
     """Return a file's device and inode, which all its names share. None if it is not a file."""
-    if not path.is_file():
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
         return None
-    found = path.stat()
-    return found.st_dev, found.st_ino
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None

@@ -26,7 +26,7 @@ class Staging:
     """
 
     def __init__(self, inputs: Iterable[str] = ()) -> None:
-        self._inputs = {identity(Path(path)) for path in inputs} - {None}
+        self._inputs = set(map(identity, inputs)) - {None}
         self._named: set[Path] = set()
         self._moves: dict[Path, Path] = {}
         self._copies: dict[Path, Path] = {}
