@@ -24,6 +24,7 @@ from ..arrays import (
     Ints,
     bytes_of,
     cut,
+    distinct,
     flags,
     from_bytes,
     map_distinct,
@@ -126,9 +127,19 @@ def _without_links(texts: pa.Array) -> Bytes:
 def _without_spaced_links(data: Bytes) -> Bytes:
     colons = bitmaps.positions(*bitmaps.find(data, ord(":")))
     slash, first, fifth = (data.take(colons + step, mode="clip") for step in (2, 3, 7))
-    if not ((slash == ord("/")) & ((first == SPACE) | (fifth == SPACE))).any():
+    hints = colons[(slash == ord("/")) & ((first == SPACE) | (fifth == SPACE))]
+    if not len(hints):
         return data
-    return np.frombuffer(re.sub(_SPACED_LINK, b" ", data.tobytes()), np.uint8)
+    rows = _row_separators(data)
+    after = distinct(np.searchsorted(rows, hints))
+    starts, stops = rows[after - 1] + 1, rows[after]
+    return _rewritten(data, starts, stops, lambda text: re.sub(_SPACED_LINK, b" ", text))
+
+
+def _rewritten(data: Bytes, starts: Ints, stops: Ints, change: Callable[[bytes], bytes]) -> Bytes:
+    """The data with each of some spans replaced by what `change` makes of it."""
+    changed = map_distinct(cut(data, starts, stops), change, pa.binary())
+    return splice(data, starts, stops, changed, np.arange(len(starts)))
 
 
 def _link_hints(data: Bytes) -> Bitmap:
@@ -155,14 +166,14 @@ def _blank_links_in_tokens(tokens: pa.Array) -> pa.Array:
     if bare.all():  # The pattern takes long to compile.
         return others
     if (data == AT).any():
-        others = map_distinct(others, _one_word_handles, pa.binary())
+        has_at = pc.match_substring(others, "@").fill_null(False)
+        handles = map_distinct(others.filter(has_at), _one_word_handles, pa.binary())
+        others = pc.replace_with_mask(others, has_at, handles)
     return pc.replace_substring_regex(others.view(STRING), _LINK, " ").view(pa.binary())
 
 
 def _one_word_handles(token: bytes) -> bytes:
     """Rewrite @a-1.example.org as @a_1_example_org, which is then a mention like any other."""
-    if AT not in token:
-        return token
     return re.sub(_DOMAIN_HANDLE, lambda found: b"@" + re.sub(rb"\W", b"_", found[1]), token)
 
 
@@ -192,8 +203,7 @@ def _unescaped(data: Bytes) -> Bytes:
     stops = _gaps(data).next(starts)
     firsts = np.diff(stops, prepend=-1) > 0
     starts, stops, once = starts[firsts], stops[firsts], partial(_ENTITY.sub, _entity)
-    decoded = map_distinct(cut(data, starts, stops), lambda word: once(once(word)), pa.binary())
-    return splice(data, starts, stops, decoded, np.arange(len(starts)))
+    return _rewritten(data, starts, stops, lambda word: once(once(word)))
 
 
 def _entity(found: re.Match[bytes]) -> bytes:

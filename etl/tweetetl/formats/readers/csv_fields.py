@@ -41,10 +41,10 @@ def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
     if not fields.are_all_there():
         return None
     # Rows that two stray quotes have joined leave a row's worth of separators for each line break.
-    inner_breaks, quoted = last_lines[rows] + 1 - lines, bitmaps.RankIndex(separators & inside)
-    tall = np.flatnonzero(inner_breaks >= 2)
-    counts = quoted.before(stops[tall]) - quoted.before(starts[tall])
-    likely = tall[counts == inner_breaks[tall] * (dialect.width - 1)].tolist()
+    heights = last_lines[rows] + 2 - lines
+    tall = np.flatnonzero(heights > 2)
+    counts = pc.count_substring(cut(block, starts[tall], stops[tall]), dialect.separator)
+    likely = tall[counts.to_numpy() == heights[tall] * (dialect.width - 1)].tolist()
     suspects = [row for row in likely if _is_rows(block[starts[row] : stops[row]], dialect)]
     return Piece(fields, lines, len(breaks), rows_in_cells=lines[suspects].tolist())
 
