@@ -1,6 +1,5 @@
 """Positions held in one cell: a pair, WKT, GeoJSON, a Python or R literal, or a place's box."""
 
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from tweetetl_gazetteer import countries, haversine_km, load
 
-from ...arrays import Flags, Floats, floats
+from ...arrays import Flags, Floats, distinct, flags, floats
 from .numbers import number
 from .strings import MISSING, texts
 
@@ -27,7 +26,9 @@ _COMPASS_PAIR = r"(?i)^([^nsew]+[ns])[,;/ ]*([^nsew]+[ew])$"
 # All that may stand around the numbers of a position.
 _WORDS = r"(?i)srid=4326|type|coordinates|(multi)?(point|polygon)|bbox|loc|list|array|\b[cz]\b"
 _AROUND_A_PAIR = " {}[]()\"':,typePointcoordinatesPOINTloc"
+_JSON_NUMBERS = r"^[\[\s]*-?\d+(\.\d+)?([\]\s]*,[\[\s]*-?\d+(\.\d+)?)+[\]\s]*$"
 _MONGO_NUMBER = r"""\{\s*["']\$number\w+["']:\s*["']([^"']*)["']\s*\}"""
+_NO_EXTENT = (np.nan,) * 4 + (False,) * 3
 _INNER_KEYS = ("coordinates", "geometry", "geo", "point", "bounding_box", "boundingbox", "bbox")
 
 
@@ -59,14 +60,14 @@ def extents(column: pa.Array) -> Extents:
     coded = texts(column).dictionary_encode()
     found = _plain_pairs(coded.dictionary)
     if found is None:
-        found = np.array([_extent(cell) for cell in coded.dictionary.to_pylist()]).reshape(-1, 7)
+        found = _any_extents(coded.dictionary)
     which = coded.indices.fill_null(len(found)).to_numpy()
-    rows = np.vstack([found, _extent("")])[which].T
+    rows = np.vstack([found, _NO_EXTENT])[which].T
     return Extents(rows[:2], rows[2:4], *rows[4:].astype(bool))
 
 
 def _plain_pairs(cells: pa.Array) -> Floats | None:
-    """What `_extent` gives, without a loop, if every cell is just two numbers and brackets."""
+    """What `_any_extents` gives, but sooner, if every cell is just two numbers and brackets."""
     inside = pc.replace_substring(pc.ascii_trim(cells, _AROUND_A_PAIR), ",", " ")
     parts = pc.ascii_split_whitespace(inside)
     if not (pc.list_value_length(parts).to_numpy() == 2).all():
@@ -78,22 +79,43 @@ def _plain_pairs(cells: pa.Array) -> Floats | None:
     return None
 
 
-def _extent(cell: str) -> tuple[float, ...]:
-    """One cell's row of `Extents`."""
-    cell = re.sub(_MONGO_NUMBER, r"\1", cell)
-    found, named = _numbers(cell.strip().replace("−", "-"))
-    if len(found or ()) == 3:  # The third is a height.
-        found = found and found[:2]
-    if not found or len(found) % 2 or not all(map(math.isfinite, found)):
-        return *(math.nan,) * 4, False, False, found != []
-    first, second = found[::2], found[1::2]
-    if len(found) == 8 and np.ptp(found[:4]) < np.ptp(first):  # R lists a box axis by axis.
-        first, second = found[:4], found[4:]
-    return min(first), max(first), min(second), max(second), len(found) > 2, named, False
+def _any_extents(cells: pa.Array) -> Floats:
+    """A row of `Extents` for each cell. Arrow reads JSON's lists, and Python sees only the rest."""
+    found = np.empty((len(cells), len(_NO_EXTENT)))
+    is_json = flags(pc.match_substring_regex(cells, _JSON_NUMBERS))
+    parts = pc.split_pattern(cells.filter(is_json), ",")
+    digits = pc.ascii_trim(parts.flatten(), "[] \t\n\f\r")
+    lists = pa.ListArray.from_arrays(parts.offsets, digits.cast(pa.float64()))
+    found[is_json] = _extents_of(lists, np.zeros(len(lists), bool))
+    if others := [_numbers(cell) for cell in cells.filter(~is_json).to_pylist()]:
+        numbers, named = zip(*others, strict=True)
+        found[~is_json] = _extents_of(pa.array(numbers, lists.type), np.array(named))
+    return found
+
+
+def _extents_of(lists: pa.Array, named: Flags) -> Floats:
+    """A row of `Extents` for each list of numbers. A null is a cell that holds something else."""
+    counts = pc.list_value_length(lists).fill_null(1).to_numpy()
+    found = np.tile(_NO_EXTENT, (len(lists), 1))
+    found[:, -1] = counts > 0
+    counts = np.where(counts == 3, 2, counts)  # The third is a height.
+    for count in distinct(counts[(counts > 0) & (counts % 2 == 0)]).tolist():
+        rows = np.flatnonzero(counts == count)
+        numbers = floats(lists.values)[lists.offsets.to_numpy()[rows] + np.arange(count)[:, None]]
+        finite = np.isfinite(numbers).all(axis=0)
+        rows, numbers = rows[finite], numbers[:, finite]
+        first, second = numbers[::2], numbers[1::2]
+        if count == 8:  # R lists a box axis by axis.
+            by_axis = np.ptp(numbers[:4], axis=0) < np.ptp(first, axis=0)
+            first, second = np.where(by_axis, (numbers[:4], numbers[4:]), (first, second))
+        found[rows, :4] = np.transpose([first.min(0), first.max(0), second.min(0), second.max(0)])
+        found[rows, 4], found[rows, 5], found[rows, 6] = count > 2, named[rows], False
+    return found
 
 
 def _numbers(cell: str) -> tuple[list[float] | None, bool]:
     """A cell's numbers, or None if it is no position; and whether it names its axes."""
+    cell = re.sub(_MONGO_NUMBER, r"\1", cell).strip().replace("−", "-")
     if cell.lower() in MISSING or re.fullmatch(
         r"(?i)(c|point)?([\W]|na|nan|none|null|empty)*", cell
     ):
