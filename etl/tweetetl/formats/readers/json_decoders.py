@@ -9,6 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...arrays import bytes_of, distinct
 from ...records import STRING
 from .paths import Keys, Seen, Tree, attribute, cells, selector
 
@@ -70,7 +71,9 @@ def raw_cells(values: Sequence[Any]) -> pa.Array:
     if not set(map(type, values)) - {msgspec.Raw, type(None)}:
         written = pa.array([value and bytes(value) for value in values], pa.binary())
         if pc.all(pc.match_substring_regex(written, r"^(null|\[[^\"]*\d[^\"]*)$")).as_py():
-            compact = pc.replace_substring(written.view(STRING), ", ", ",")
+            compact, data = written.view(STRING), bytes_of(written)[0]
+            for space in distinct(data[data <= ord(" ")]).tolist():
+                compact = pc.replace_substring(compact, chr(space), "")
             return pc.if_else(pc.equal(compact, "null"), None, compact)
     return cells([_decoded(v) if type(v) is msgspec.Raw else v for v in values])
 

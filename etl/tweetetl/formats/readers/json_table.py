@@ -1,7 +1,8 @@
 """JSON objects as a table whose columns are paths, such as `user.id`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from ...arrays import Ints
 from ...errors import TweetetlError
 from ..sources.source import Source
 from . import paths
-from .json_decoders import known_keys, only, raw_cells
-from .json_items import Items, JsonItems, each_object, is_object, rows_of_frame
+from .json_decoders import Decoder, known_keys, only, raw_cells
+from .json_frames import rows_of_frame
+from .json_items import Batch, JsonItems
 from .json_pages import rows_path
+from .json_values import Decoded, Items, decode, is_object
 from .paths import Keys, Objects, Seen, Tree, follow
-from .table import NOT_DATA, SAMPLE_ROWS, Hints, Piece, Reject, Table, Work, raw_text
+from .table import NOT_DATA, SAMPLE_ROWS, Hints, Piece, Reject, Table, Work
 
 _MOST_SURPRISES = 300  # Past this many rows with new keys, the keys are data, not columns.
 
 Object = Any  # A dictionary, or just the wanted keys of one.
+Holders = Callable[[], list[Object]]  # Gives, for each row, the top-level value that holds it.
 
 
 class JsonTable(Table):
@@ -45,8 +49,8 @@ class JsonTable(Table):
         self._tree: Tree = {}
         self._learn(first)
 
-    def _learn(self, items: Iterable[Object]) -> None:
-        for row in self._rows(enumerate(items), [])[1][:SAMPLE_ROWS]:
+    def _learn(self, items: list[Object]) -> None:
+        for row in self._rows(_numbered(items))[0].objects[:SAMPLE_ROWS]:
             paths.learn(self._tree, row)
         self._keys: dict[str, list[Keys]] = {}
         self._leaves: dict[str, Seen] = {}
@@ -72,46 +76,68 @@ class JsonTable(Table):
         self._links = links
 
     def look_through(self, most_bytes: float) -> bool:
-        if self._items.is_document and self.source.size > most_bytes:  # It would be loaded whole.
+        if self._items.is_held and self.source.size > most_bytes:  # It would be loaded again.
             return False
-        read, known = 0, known_keys(self._tree, self._page)
-        for batch in self._items:
-            for item in batch():
+        read = 0
+        known = cache(lambda page: known_keys(self._tree, page))
+        for batch in self._items.batches(self._page):
+            items = batch()
+            page = self._page if items.page is None else ()
+            read += items.extent - len(items.encoded)
+            for item in items.encoded:
                 try:
-                    known.decode(item)
+                    known(page).decode(item)
                 except (ValueError, RecursionError) as error:
-                    if "unknown field" in str(error) or "Expected `null`" in str(error):
-                        self._later += (found := [value for _, value in each_object([item], [])])
+                    if "unknown field" in (problem := str(error)) or "Expected `null`" in problem:
+                        self._later += (found := decode(Items.of([item])).objects)
                         self._learn(found)
-                        known = known_keys(self._tree, self._page)
+                        known.cache_clear()
                 read += len(item)
                 if read > most_bytes or len(self._later) > _MOST_SURPRISES:
                     return bool(self._later)
+            if read > most_bytes:
+                break
         return bool(self._later)
 
     def _first_rows(self) -> Piece:
         first = self._items.first()
-        piece = self._piece(enumerate([*self._later, *first], 1), [], len(first))
+        piece = self._piece(*self._rows(_numbered([*self._later, *first])), len(first))
         self._items.release()
         return piece
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        # A document of one page would be one vast piece, so its rows become the items.
-        self._items.rows_at = () if self._links else self._page
-        self._items.is_page = bool(self._links and self._page)
-        yield from (partial(self._parse, batch, tuple(names)) for batch in self._items)
-        self._items.release()
-        self._items.rows_at = ()
-
-    def _parse(self, batch: Items, names: Sequence[str]) -> Piece:
-        items = batch()
-        rejects: list[Reject] = []
         # Coordinates are parsed from text in the end, and most boxes are never looked at.
-        raw = self._paths_to_decode(filter(self._is_numbers, names))
-        decoder = only(frozenset(self._paths_to_decode(names)), frozenset(raw))
-        piece = self._piece(each_object(items, rejects, decoder), rejects, len(items))
-        piece.raw = lambda line: raw_text(bytes(items[line - 1]))
-        piece.rejects = [r if r.raw else r._replace(raw=piece.raw(r.line)) for r in rejects]
+        raw = frozenset(self._paths_to_decode(filter(self._is_numbers, names)))
+        wanted = frozenset(self._paths_to_decode(names))
+        has_links = bool(self._links and self._page)
+        pages = cache(partial(self._pages, only(wanted, raw))) if self._items.is_document else list
+        for batch in self._items.batches(self._page, has_links, with_rejects=True):
+            yield partial(self._parse, batch, wanted, raw, pages)
+        self._items.release()
+
+    def _pages(self, decoder: Decoder) -> list[Object]:
+        """The pages of a document whose rows are streamed, without those rows."""
+        found = decode(items := self._items.beside_rows(self._page), decoder)
+        by_line = dict(zip(found.lines.tolist(), found.objects, strict=True))
+        return list(map(by_line.get, items.lines.tolist()))
+
+    def _parse(
+        self,
+        batch: Batch,
+        wanted: frozenset[Keys],
+        raw: frozenset[Keys],
+        pages: Callable[[], list[Object]],
+    ) -> Piece:
+        items = batch()
+        rows, holders = self._rows(decode(items, only(wanted, raw)), items.page is not None)
+        if (page := items.page) is not None:
+            holders = partial(lambda count: [pages()[page]] * count, len(rows.objects))
+        piece = self._piece(rows, holders, items.extent)
+        piece.raw = items.raw
+        if self._page:
+            piece.rejects = [
+                r if r.raw else r._replace(raw=items.raw(r.line)) for r in rows.rejects
+            ]
         return piece
 
     def _is_numbers(self, name: str) -> bool:
@@ -135,17 +161,13 @@ class JsonTable(Table):
             for keys in self._keys_of(name):
                 yield from (keys, self._page + keys)
 
-    def _rows(
-        self, items: Iterable[tuple[int, Object]], rejects: list[Reject]
-    ) -> tuple[list[int], list[Object], list[Object]]:
-        """Return three lists: each row's line, the row, and the top-level item that holds it."""
+    def _rows(self, items: Decoded, are_rows: bool = False) -> tuple[Decoded, Holders]:
+        """Return the rows in some items. `are_rows` says that they are out of their page."""
         if not self._page:
-            numbered = dict(items)
-            rows = list(numbered.values())
-            return list(numbered), rows, rows
-        lines, rows, holders = [], [], []
-        for line, item in items:
-            (listed,) = follow([item], self._page)
+            return items, lambda: items.objects
+        lines, rows, holders, rejects = [], [], [], [*items.rejects]
+        lists = repeat(None) if are_rows else follow(items.objects, self._page)
+        for line, item, listed in zip(items.lines.tolist(), items.objects, lists, strict=False):
             found = listed if isinstance(listed, list) else [listed or item] if item else []
             objects = [row for row in found if is_object(row)]
             rejects += [Reject(line, "malformed", "")] * (len(found) - len(objects))
@@ -153,16 +175,14 @@ class JsonTable(Table):
             lines += [line] * len(objects)
             holders += [item] * len(objects)
             rows += objects
-        return lines, rows, holders
+        return Decoded(rows, np.array(lines, np.int64), rejects), lambda: holders
 
-    def _piece(
-        self, items: Iterable[tuple[int, Object]], rejects: list[Reject], extent: int
-    ) -> Piece:
-        """Build a piece from (line, object) pairs.
+    def _piece(self, decoded: Decoded, holders: Holders, extent: int) -> Piece:
+        """Build a piece from decoded rows.
 
         No function here may refer to itself, or its block would wait for the garbage collector.
         """
-        lines, rows, holders = self._rows(items, rejects)
+        rows, lines, rejects = decoded
         objects, nothing = Objects(rows), [None] * len(rows)
 
         def own(name: str) -> list[Any]:
@@ -181,7 +201,7 @@ class JsonTable(Table):
 
         @cache
         def linked(link: str) -> list[Any]:
-            lists = follow(holders, link.split("."))
+            lists = follow(holders(), link.split("."))
             if self.source.companion:
                 lists = follow([companion()], link.split(".")[-1:]) * len(rows)
             return _look_up(own(self._links[link]), lists)
@@ -189,8 +209,8 @@ class JsonTable(Table):
         @cache
         def companion() -> Any:
             assert self.source.companion
-            batches = JsonItems(self.source.companion, self.encoding)
-            return next((one for batch in batches for _, one in each_object(batch(), [])), None)
+            batches = JsonItems(self.source.companion, self.encoding).batches()
+            return next((one for batch in batches for one in decode(batch()).objects), None)
 
         def column(name: str, among: Ints | None) -> pa.Array:
             found = values(name)
@@ -199,7 +219,11 @@ class JsonTable(Table):
             as_text = raw_cells if self._is_numbers(name) else paths.cells
             return as_text(found if among is None else [found[row] for row in among.tolist()])
 
-        return Piece(column, np.array(lines, np.int64), extent, rejects)
+        return Piece(column, lines, extent, rejects)
+
+
+def _numbered(objects: list[Object]) -> Decoded:
+    return Decoded(objects, np.arange(1, len(objects) + 1), [])
 
 
 def _look_up(ids: list[Any], lists: list[Any]) -> list[Any]:

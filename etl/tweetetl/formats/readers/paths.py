@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 from types import NoneType
 from typing import Any
 
@@ -110,6 +110,21 @@ class Objects:
     def _types(self) -> set[type]:
         return set(map(type, self.values))
 
+    @cached_property
+    def _fields(self) -> dict[str, list[Any]] | None:
+        """If the objects are all of one kind of struct, each of its fields, from a single pass."""
+        kind, *others = self._types - {NoneType} or {NoneType}
+        if others or not hasattr(kind, "__struct_fields__"):
+            return None
+        from msgspec.structs import astuple
+
+        blank, names = kind(), kind.__struct_fields__
+        structs = self.values
+        if NoneType in self._types:
+            structs = [blank if value is None else value for value in structs]
+        flat = list(chain.from_iterable(map(astuple, structs)))
+        return {name: flat[at :: len(names)] for at, name in enumerate(names)}
+
     def at(self, keys: Iterable[str]) -> "Objects | None":
         """Return the values under further keys, or None if no row has anything there.
 
@@ -125,12 +140,16 @@ class Objects:
         return here
 
     def _below(self, key: str, kind: str | None) -> "Objects | None":
-        if dict in self._types:
+        nothing = [None] * len(self.values)
+        if self._fields is not None:
+            found = self._fields.get(attribute(key), nothing)
+        elif dict in self._types:
             found = [value.get(key) if type(value) is dict else None for value in self.values]
         else:
-            found = list(map(getattr, self.values, repeat(attribute(key)), repeat(None)))
-        inner = Objects([_of_type(value, kind) for value in found] if kind else found)
-        return inner if inner._types - {NoneType} else None
+            found = list(map(getattr, self.values, repeat(attribute(key)), nothing))
+        if kind and found != nothing:
+            found = [_of_type(value, kind) for value in found]
+        return None if found == nothing else Objects(found)
 
 
 @lru_cache(maxsize=4096)
