@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import accumulate, chain, islice
-from math import inf
 from typing import Any, NamedTuple
 
 import msgspec
@@ -34,6 +33,7 @@ ASSIGNMENT = rb"\s*(?:var\s+)?[\w.]+\s*=\s*(?=[\[{])"
 _GUESSES = 4
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]{0,100}"')
 _SPACE, _BETWEEN = re.compile(rb"\s*"), re.compile(rb"[\s,;]*")
+_OPENING = re.compile(r"[\s,;]*[\[{]")
 _RAW_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 _LOOSE = json.JSONDecoder(strict=False)
 
@@ -44,10 +44,6 @@ class _Value(NamedTuple):
     decoded: Any
     size: int  # In bytes.
     is_utf8: bool
-
-
-class _TooLong(Exception):
-    pass
 
 
 class Document:
@@ -64,7 +60,7 @@ class Document:
         self._unread = bytearray()
         self._done = self._last_size = self._pages = 0
         self._held = 0  # How many bytes of pages, besides their rows, are in memory.
-        self._may_hold = False
+        self._may_hold = self._has_begun = self.is_frame = False
         self._beside: Run | None = None
         self.is_in_memory = False  # Whether all that is left of the source has been loaded.
 
@@ -95,25 +91,36 @@ class Document:
         return None
 
     def _top_level(self) -> Iterator[tuple[Run, int | None]]:
-        is_first = True
         while start := self._next(_BETWEEN):
             is_page = start == b"{" and self._rows_at
-            # A guess at a cut costs a whole run, which many short arrays would each pay.
-            most = RUN_BYTES if is_page else inf if start != b"[" else 0 if is_first else RUN_BYTES
-            try:
-                yield self._whole_value(most, is_first), None
-            except _TooLong:
-                yield from self._page() if is_page else ((run, None) for run in self._array())
-            is_first = False
+            # A first value is seldom short, and is then spared the slower decoder.
+            values = self._short_values() if is_page or self._has_begun else None
+            if values is not None:
+                yield _encoded(values), None
+            elif start == b"[":
+                yield from ((run, None) for run in self._array())
+            else:
+                yield from self._page() if is_page else [(self._whole_value(), None)]
+            self._has_begun = True
 
-    def _whole_value(self, most: float, is_first: bool) -> Run:
-        value, size, is_utf8 = self._peek(most, may_be_all=is_first and most == inf)
-        if not is_utf8:
-            raise self._invalid("A value that is not UTF-8 starts")
-        self._pass(size)
-        if is_first and isinstance(value, dict) and not self._next(_BETWEEN):
-            value = rows_of_frame(value) or value
-        return _encoded(value if isinstance(value, list) else [value])
+    def _short_values(self) -> list[Any] | None:
+        """Take the top-level values that end within a run, if any do. An array gives its items."""
+        self._fill(RUN_BYTES)
+        text, values, end = self._text(RUN_BYTES), [], 0
+        with suppress(ValueError):
+            while start := _OPENING.match(text, end):
+                value, end = _LOOSE.raw_decode(text, start.end() - 1)
+                values += value if isinstance(value, list) else [value]
+        self._pass_utf8(*_measured(text, end))
+        return values if end else None
+
+    def _whole_value(self) -> Run:
+        value, size, is_utf8 = self._peek(may_be_all=not self._has_begun)
+        self._pass_utf8(size, is_utf8)
+        is_alone = isinstance(value, dict) and not (self._has_begun or self._next(_BETWEEN))
+        rows = rows_of_frame(value) if is_alone else None
+        self.is_frame = bool(rows)
+        return _encoded(rows or [value])
 
     def _page(self) -> Iterator[tuple[Run, int | None]]:
         others: dict[str, Any] = {}
@@ -185,13 +192,13 @@ class Document:
         self._check_held(self._held)
         return value.decoded
 
-    def _peek(self, most: float = inf, may_be_all: bool = False) -> _Value:
-        """Decode the next value. Raises `_TooLong` if it does not end within `most` bytes."""
+    def _peek(self, may_be_all: bool = False) -> _Value:
+        """Decode the next value, from more and more bytes until they hold it."""
         self._next()
-        size = int(min(WHOLE_BYTES if may_be_all else max(2 * self._last_size, 256), most))
+        size = WHOLE_BYTES if may_be_all else max(2 * self._last_size, 256)
         while True:
             self._fill(size + 1)
-            text = str(memoryview(self._unread)[:size], "utf-8", "surrogateescape")
+            text = self._text(size)
             is_all = len(self._unread) <= size
             try:
                 value, end = _LOOSE.raw_decode(text)
@@ -204,10 +211,8 @@ class Document:
                     raise self._invalid(error.msg, _measured(text, error.pos)[0]) from error
             except ValueError as error:
                 raise self._invalid("A number is too long in the value") from error
-            if size >= most:
-                raise _TooLong
             self._check_held(size + 1)
-            size = int(min(max(MAX_HELD_BYTES * may_be_all, 4 * size), most))
+            size = max(4 * size, MAX_HELD_BYTES if may_be_all else 0)
 
     def _check_held(self, size: int) -> None:
         """Refuse to hold more than a record of a source that is too large to be held whole."""
@@ -232,6 +237,14 @@ class Document:
     def _pass(self, size: int) -> None:
         del self._unread[:size]
         self._done += size
+
+    def _pass_utf8(self, size: int, is_utf8: bool) -> None:
+        if not is_utf8:
+            raise self._invalid("There are bytes that are not UTF-8 in the values")
+        self._pass(size)
+
+    def _text(self, size: int) -> str:
+        return str(memoryview(self._unread)[:size], "utf-8", "surrogateescape")
 
     def _next(self, skipped: re.Pattern[bytes] = _SPACE) -> bytes:
         """Pass what may be skipped, and return the byte after it, which is empty at the end."""

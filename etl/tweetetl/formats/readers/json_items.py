@@ -42,6 +42,7 @@ class JsonItems:
         else:
             self.is_document = bool(re.match(ASSIGNMENT + b"|" + _DOCUMENT, start + b"\n"))
         self.is_held = False  # Whether it is a document that was loaded whole.
+        self._is_frame = False
         self._loaded: dict[tuple[Keys, bool], list[Items]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -89,11 +90,14 @@ class JsonItems:
         self._loaded = {}
 
     def _in_document(self, rows_at: Keys, whole_pages: bool) -> Iterator[Items]:
+        if self._is_frame:  # Its keys are columns, even if one has the name of a page's list.
+            rows_at, whole_pages = (), False
         if (rows_at, whole_pages) in self._loaded:
             return iter(self._loaded[rows_at, whole_pages])
         document = Document(self._source, self._encoding, rows_at, whole_pages)
         batches = _batched(document)
         found = chain(list(islice(batches, 1)), batches)
+        self._is_frame = document.is_frame
         if not document.is_in_memory:
             return found
         self._loaded[rows_at, whole_pages], self.is_held = (every := list(found)), True

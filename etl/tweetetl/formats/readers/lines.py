@@ -21,7 +21,7 @@ _FIRST_LINES = 200
 @cache
 def _labels(newline: bytes) -> re.Pattern[bytes]:
     """Matches the end of a line, and the label that starts the next."""
-    label = rb"(?:\xef\xbb\xbf)?([^\s,;@#]{1,60},_[^\s,;]{1,40}?)(?:[ \t]|\xc2\xa0|(?=\r*%s))"
+    label = rb"(?:\xef\xbb\xbf)?([^\s,;@#]{1,60},_[^\s,;]{1,40}?)(?:[ \t]|\xc2\xa0|\r*?(?=%s))"
     return re.compile(newline + rb"(?=\S)" + label % newline)
 
 
