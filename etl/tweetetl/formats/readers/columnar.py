@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from math import inf
 from typing import IO, Any
 
 import pyarrow as pa
@@ -15,9 +16,12 @@ from ...errors import TweetetlError
 from ...records import STRING
 from ..provenance import KEY, unpack
 from ..sources.source import PIPE, Source, codec_of
+from . import parquet_sizes, unpacking
+from .arrow_sizes import check_messages
 from .table import SAMPLE_ROWS, Piece, Table, Work
 
 BATCH_ROWS = 16384
+_STREAM_ROWS = 1 << 18  # More than a command sends at once, so that its batches stay whole.
 _DEGREES = {("OGC", "CRS84"), ("EPSG", "4326"), ("EPSG", "4258"), ("EPSG", "4269")}
 
 
@@ -82,7 +86,7 @@ def _general_type(kind: pa.DataType) -> pa.DataType:
 def _opened(source: Source) -> Iterator[IO[bytes]]:
     """Open a source as a seekable file. A compressed one is unpacked in memory."""
     with source.raw() as file:
-        yield io.BytesIO(b"".join(source.blocks(1 << 24))) if codec_of(file) else file
+        yield io.BytesIO(b"".join(unpacking.blocks(source))) if codec_of(file) else file
 
 
 class Parquet(_Typed):
@@ -98,23 +102,18 @@ class Parquet(_Typed):
             self.provenance = unpack(parquet.metadata.metadata, source.name)
 
     def _first_rows(self) -> Piece | None:
-        return next((work() for work in self._batches(self.names, SAMPLE_ROWS, 1 << 16)), None)
+        return next((work() for work in self._batches(self.names, SAMPLE_ROWS, SAMPLE_ROWS)), None)
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
-        return self._batches(names, self._batch_rows, 0)
+        return self._batches(names, self._batch_rows, inf)
 
-    def _batches(self, names: Sequence[str], size: int, buffer_bytes: int) -> Iterator[Work]:
-        """Yield a loader for each `size` rows. With no buffer, a row group is read whole."""
-        import pyarrow.parquet as pq
-
+    def _batches(self, names: Sequence[str], size: int, enough: float) -> Iterator[Work]:
+        """Yield a loader for each `size` rows or fewer, of row groups that hold `enough` rows."""
         with _opened(self.source) as file:
-            parquet = pq.ParquetFile(
-                file, buffer_size=buffer_bytes, pre_buffer=False, page_checksum_verification=True
-            )
-            done = 0
-            for rows in parquet.iter_batches(size, columns=names):
+            reader, done = parquet_sizes.Reader(self.source, file, names), 0
+            for rows in unpacking.bounded(self.source, reader.batches(size, enough), size):
                 done += len(rows)
-                self.source.done = done / parquet.metadata.num_rows
+                self.source.done = done / reader.metadata.num_rows
                 yield partial(self._piece, rows)
 
 
@@ -123,6 +122,8 @@ class Feather(_Typed):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
+        with _opened(source) as file:
+            check_messages(source, file)
         with self._open() as (schema, _):
             self._describe(schema)
 
@@ -140,9 +141,9 @@ class Feather(_Typed):
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
         with self._open() as (_, batches):
-            for rows in batches:
-                for part in pa.table(rows.select(names)).to_batches(self._batch_rows):
-                    yield partial(self._piece, part)
+            wanted = (rows.select(names) for rows in batches if len(rows))
+            for rows in unpacking.bounded(self.source, wanted, self._batch_rows):
+                yield partial(self._piece, rows)
 
 
 class ArrowStream(_Typed):
@@ -158,6 +159,9 @@ class ArrowStream(_Typed):
         super().__init__(source)
         self._pipe: pa.RecordBatchStreamReader | None = None
         self._peeked: list[Any] = []  # A pipe's first batch, once it has served as the sample.
+        if source.path != PIPE:
+            with _opened(source) as file:
+                check_messages(source, file)
         with self._open() as reader:
             self._pipe = reader if source.path == PIPE else None
             self._describe(reader.schema)
@@ -171,13 +175,13 @@ class ArrowStream(_Typed):
         with self._open() as reader:
             first = self._peeked or [*next(zip(reader.iter_batches_with_custom_metadata()), ())]
         self._peeked = first if self._pipe else []
-        return self._piece(first[0].batch) if first else None
+        batches = unpacking.bounded(self.source, (one.batch for one in first), _STREAM_ROWS)
+        return next(map(self._piece, batches), None)
 
     def _pieces(self, names: Sequence[str]) -> Iterator[Work]:
         name = self.source.name
         with self._open() as reader:
-            for rows, metadata in chain(self._peeked, reader.iter_batches_with_custom_metadata()):
-                self.provenance = unpack(metadata and metadata.to_dict(), name)
+            for rows in unpacking.bounded(self.source, self._batches(reader), _STREAM_ROWS):
                 yield partial(self._piece, rows)
             if self.provenance is None and KEY in (reader.schema.metadata or {}):
                 raise TweetetlError(
@@ -185,6 +189,11 @@ class ArrowStream(_Typed):
                 )
             if self._pipe and sys.stdin.buffer.read(1):
                 raise TweetetlError(f"{name} holds more than one stream. Name each file instead.")
+
+    def _batches(self, reader: pa.RecordBatchStreamReader) -> Iterator[pa.RecordBatch]:
+        for rows, metadata in chain(self._peeked, reader.iter_batches_with_custom_metadata()):
+            self.provenance = unpack(metadata and metadata.to_dict(), self.source.name)
+            yield rows
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pipe": None, "_peeked": []}

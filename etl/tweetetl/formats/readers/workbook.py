@@ -6,7 +6,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +14,12 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ...errors import TweetetlError
 from ...records import STRING
-from ..sources.archives import WORKBOOK_PARTS
 from ..sources.source import Source
 from .header import distinct, given_names, header_row, is_total, is_units, looks_like_data, plain
 from .table import NOT_DATA, SAMPLE_ROWS, EmptyInput, Hints, Piece, Table, Work, taking
+from .workbook_sizes import check_repeats, check_size, read_whole
 
-MAX_UNPACKED_BYTES = 2 << 30
-MAX_CELLS = 50_000_000
 _BATCH = 16384
-_CORNER = re.compile(rb'<(?:\w+:)?(?:dimension ref="[A-Z]+\d+:|c r=")([A-Z]{1,3})(\d+)"')
 
 
 def _text(cell: Any) -> str | None:
@@ -31,26 +27,6 @@ def _text(cell: Any) -> str | None:
         # Past 15 digits a spreadsheet's number is rounded, and must not pass for an exact id.
         return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.14e}"
     return str(cell) if cell != "" else None
-
-
-def _check_size(data: bytes, name: str) -> None:
-    """Raise if a sheet is too large: calamine holds all of one in memory, empty cells included."""
-    if not data.startswith(b"PK"):
-        return
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    if not WORKBOOK_PARTS & set(archive.namelist()):
-        raise TweetetlError(f"{name} is a zip inside an archive. Unpack the outer one first.")
-    too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES
-    for entry in archive.infolist():
-        if "worksheets/" in entry.filename and not too_large:
-            for letters, rows in _CORNER.findall(archive.open(entry).read(1 << 16)):
-                width = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
-                too_large |= width * int(rows) > MAX_CELLS
-    if too_large:
-        raise TweetetlError(
-            f"{name} is over the limit for a workbook ({MAX_UNPACKED_BYTES >> 30} GB unpacked, "
-            f"{MAX_CELLS:,} cells on a sheet). Save the tweets as CSV."
-        )
 
 
 def _first_rows_only(data: bytes) -> bytes:
@@ -100,11 +76,12 @@ class Workbook(Table):
     def _load(self) -> list[_Sheet]:
         """Load the sheet with the fullest header, and any like it, under that header's names."""
         name, match = self.source.name, self._hints.match
-        data = b"".join(islice(self.source.blocks(1 << 24), MAX_UNPACKED_BYTES >> 24))
+        data = read_whole(self.source)
         try:
-            _check_size(data, name)
+            check_size(self.source, data)
             if self._hints.glance and b"xl/workbook.xml" in data[-(1 << 20) :]:
                 data = _first_rows_only(data)
+            check_repeats(self.source, data)
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             loaded = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
             sheets = [self._with_header(cells) for cells in loaded if cells.height]
