@@ -1,8 +1,8 @@
 """Read the polygons of a file or a document, as valid shapes in degrees."""
 
-import gzip
 import os
 import re
+import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ import shapely
 
 from ..errors import GazetteerError
 from ..sphere import on_earth
-from . import geojson
+from . import geojson, sizes
 from .geojson import Features
 
 # A path, a parsed GeoJSON document, or an object with `__geo_interface__`, such as a GeoDataFrame.
@@ -29,8 +29,8 @@ _NOT_JSON = (".shp", ".zip", ".gpkg", ".fgb", ".kml", ".gml", ".gdb", ".parquet"
 def read_polygons(source: Polygons, layer: str | None = None) -> list[tuple[dict[str, Any], Any]]:
     """The (properties, shapely geometry) of each feature that has an area, repaired if invalid.
 
-    JSON may be gzipped. Raises GazetteerError if the source is unreadable, has no polygons, or is
-    not in degrees and names no projection.
+    JSON may be gzipped. Raises GazetteerError if the source is unreadable or too large, has no
+    polygons, or is not in degrees and names no projection.
     """
     where = name_of(source)
     try:
@@ -41,7 +41,7 @@ def read_polygons(source: Polygons, layer: str | None = None) -> list[tuple[dict
         raise GazetteerError(f"cannot read {where}: {error.strerror or error}") from None
     except (
         *(ValueError, TypeError, LookupError, AttributeError, EOFError, RecursionError),
-        *(zlib.error, shapely.errors.ShapelyError),
+        *(zlib.error, zipfile.BadZipFile, shapely.errors.ShapelyError),
     ) as error:
         raise GazetteerError(f"{where} is not valid GeoJSON: {error}") from None
     if crs and not re.fullmatch(_IN_DEGREES, str(crs)):
@@ -76,12 +76,12 @@ def _features(source: Polygons, layer: str | None) -> Features:
         return features._replace(crs=getattr(source, "crs", features.crs))
     path, content = Path(source), None
     path.stat()  # GDAL must not take a missing file's name for an address.
+    sizes.check_stored(path)
     if path.suffix.lower() not in _NOT_JSON and not path.is_dir():
-        content = path.read_bytes()
-        content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-        content = geojson.standard(content)
+        content = geojson.standard(sizes.read(path))
         if not geojson.is_topojson(content):
             return geojson.parse(content)
+        sizes.check_arcs(path, content)
     from . import gis
 
     return gis.read(path, content, layer)
