@@ -195,7 +195,7 @@ class Document:
     def _peek(self, may_be_all: bool = False) -> _Value:
         """Decode the next value, from more and more bytes until they hold it."""
         self._next()
-        size = WHOLE_BYTES if may_be_all else max(2 * self._last_size, 256)
+        size = RUN_BYTES if may_be_all else max(2 * self._last_size, 256)
         while True:
             self._fill(size + 1)
             text = self._text(size)
@@ -211,7 +211,7 @@ class Document:
                     raise self._invalid(error.msg, _measured(text, error.pos)[0]) from error
             except ValueError as error:
                 raise self._invalid("A number is too long in the value") from error
-            self._check_held(size + 1)
+            self._check_held(len(self._unread) if may_be_all else size + 1)
             size = max(4 * size, MAX_HELD_BYTES if may_be_all else 0)
 
     def _check_held(self, size: int) -> None:
