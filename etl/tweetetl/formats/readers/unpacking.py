@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Ints, flags
+from ...arrays import Ints, bytes_of, flags
 from ...errors import TweetetlError
 from ..sources.blocks import BLOCK_BYTES, MAX_RECORD_BYTES
 from ..sources.source import PIPE, Source
@@ -99,6 +99,8 @@ def cell_sizes(column: pa.Array) -> Ints:
     if kind in (pa.string_view(), pa.binary_view()):  # Each view starts with its length.
         views = np.frombuffer(column.buffers()[1], np.int32, 4 * (column.offset + len(column)))
         return least + views[4 * column.offset :: 4] * flags(column.is_valid())
-    if kind in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
+    if kind in (pa.string(), pa.binary()):
+        return least + np.diff(bytes_of(column)[1])
+    if kind in (pa.large_string(), pa.large_binary()):
         return least + pc.binary_length(column).fill_null(0).to_numpy()
     return np.maximum(least, column.nbytes // len(column))
