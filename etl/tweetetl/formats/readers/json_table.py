@@ -136,7 +136,8 @@ class JsonTable(Table):
         piece.raw = items.raw
         if self._page:
             piece.rejects = [
-                r if r.raw else r._replace(raw=items.raw(r.line)) for r in rows.rejects
+                r._replace(raw=items.raw(r.line)) if isinstance(r, Reject) and not r.raw else r
+                for r in rows.rejects
             ]
         return piece
 

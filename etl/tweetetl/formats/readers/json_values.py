@@ -16,7 +16,7 @@ from ...wording import encodable
 from ..sources.blocks import Block
 from .json_decoders import Decoder, Partial
 from .line_runs import line_runs, rejected
-from .table import Reject, raw_text
+from .table import Reject, Rejects, raw_text
 
 _ANY = msgspec.json.Decoder()
 _OBJECTS = (Partial, dict)
@@ -34,7 +34,7 @@ class Items(NamedTuple):
     encoded: Sequence[Item]
     lines: Ints
     extent: int
-    rejects: Sequence[Reject] = ()  # The lines that cannot be objects.
+    rejects: Sequence[Rejects] = ()  # The lines that cannot be objects.
     page: int | None = None  # If they were taken out of a top-level object, its number.
 
     @classmethod
@@ -50,7 +50,7 @@ class Decoded(NamedTuple):
 
     objects: list[Any]
     lines: Ints
-    rejects: list[Reject]
+    rejects: list[Reject | Rejects]
 
 
 def lines_of(load: Block, newline: bytes, with_rejects: bool) -> Items:

@@ -1,7 +1,6 @@
 """Cut a block into lines as Arrow arrays, so that Python need not see a blank or a bad one."""
 
 from collections.abc import Iterator
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from ... import bitmaps
 from ...arrays import Bytes, Ints, from_bytes, lengths, map_distinct
 from ...records import STRING
 from ..values.strings import decoded
-from .table import Reject, raw_text
+from .table import Rejects, raw_text
 
 _RUN_BYTES = 1 << 20  # A whole block may have millions of lines, at several numbers each.
 
@@ -46,7 +45,7 @@ def stripped(lines: pa.Array) -> pa.Array:
     return pc.ascii_rtrim_whitespace(lines.view(STRING)).view(pa.binary())
 
 
-def rejected(lines: pa.Array, numbers: Ints, undecodable: str = "malformed") -> list[Reject]:
+def rejected(lines: pa.Array, numbers: Ints, undecodable: str = "malformed") -> list[Rejects]:
     """Reject the lines that are not blank: as malformed or, if not UTF-8, as `undecodable`."""
     filled = lengths(stripped(lines)) > 0
     lines, numbers = lines.filter(filled), numbers[filled]
@@ -58,5 +57,5 @@ def rejected(lines: pa.Array, numbers: Ints, undecodable: str = "malformed") -> 
     return others + _rejects(numbers[broken], undecodable, escaped)
 
 
-def _rejects(numbers: Ints, reason: str, raws: pa.Array) -> list[Reject]:
-    return list(map(Reject, numbers.tolist(), repeat(reason), raws.to_numpy(False)))
+def _rejects(numbers: Ints, reason: str, raws: pa.Array) -> list[Rejects]:
+    return [Rejects(numbers, reason, raws)] if len(numbers) else []

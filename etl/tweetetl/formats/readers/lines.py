@@ -79,7 +79,7 @@ class Lines(Table):
         columns = {"text": stripped(texts), "city": cities}
         piece = Piece(taking(columns.__getitem__), numbers, text.count(newline))
         for run in line_runs(_as_array(above[1:] + newline), newline):
-            piece.rejects += rejected(run.lines, run.numbers)
+            piece.rejects = [*piece.rejects, *rejected(run.lines, run.numbers)]
         return piece
 
     def _lines(self, load: Block) -> Piece:

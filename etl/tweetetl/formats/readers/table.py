@@ -54,6 +54,14 @@ class Reject(NamedTuple):
     raw: str
 
 
+class Rejects(NamedTuple):
+    """Many lines that gave no row for one reason, as columns."""
+
+    line: Ints
+    reason: str
+    raw: pa.Array
+
+
 @dataclass
 class Piece:
     """A run of consecutive rows of a table, and the lines among them that gave no row.
@@ -66,7 +74,7 @@ class Piece:
     column: Columns
     lines: Ints
     extent: int
-    rejects: list[Reject] = field(default_factory=list)
+    rejects: Sequence[Reject | Rejects] = field(default_factory=list)
     raw: Callable[[int], str] = lambda line: ""  # A line as it was written, if the reader has it.
     rows_in_cells: list[int] = field(default_factory=list)  # Lines whose quotes enclose whole rows.
 
@@ -76,7 +84,7 @@ class Piece:
 
     def moved(self, lines: int) -> "Piece":
         """Return the piece with every line number raised by `lines`."""
-        rejects = [reject._replace(line=reject.line + lines) for reject in self.rejects]
+        rejects = [one._replace(line=one.line + lines) for one in self.rejects]  # type: ignore[arg-type]
         suspects = [line + lines for line in self.rows_in_cells]
         return Piece(self.column, self.lines + lines, self.extent, rejects, rows_in_cells=suspects)
 
@@ -90,7 +98,7 @@ class Piece:
             self,
             column=lambda name, among: self.column(name, kept if among is None else kept[among]),
             lines=self.lines[kept],
-            rejects=self.rejects + rejects,
+            rejects=[*self.rejects, *rejects],
         )
 
 
