@@ -33,7 +33,7 @@ from .inputs import Input
 from .joined import each_post
 from .locating import positions_of
 from .readers.header import repeated_headers
-from .readers.table import NOT_DATA, Piece, Rejects, Work, concatenated
+from .readers.table import NOT_DATA, Piece, Work, concatenated
 from .values import ids, strings, times
 from .values.numbers import numbers
 
@@ -199,13 +199,8 @@ def _raise_ambiguous(date: str) -> str:
 
 
 def _rejected(piece: Piece) -> Iterable[Dropped]:
-    for reason in dict.fromkeys(reject.reason for reject in piece.rejects):
-        alike = [one for one in piece.rejects if one.reason == reason]
-        runs = [one for one in alike if isinstance(one, Rejects)]
-        single = [one for one in alike if not isinstance(one, Rejects)]
-        lines = [np.array([one.line for one in single], np.int64), *(one.line for one in runs)]
-        raws = [pa.array([one.raw for one in single], STRING), *(one.raw for one in runs)]
-        rows = pa.record_batch({ORIGIN: np.concatenate(lines), "raw": pa.concat_arrays(raws)})
+    for lines, reason, raws in piece.rejects:
+        rows = pa.record_batch({ORIGIN: lines, "raw": raws})
         yield Dropped(reason, rows, np.ones(len(rows), bool))
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
-import numpy as np
 import pyarrow as pa
 
 from ..arrays import whole
@@ -146,7 +145,7 @@ def _whole_pieces(table: Table, wanted: dict[str, str]) -> Iterator[pa.Table]:
     """`wanted` maps the table's names to those that the columns are to have."""
     before, guarded = 0, table.delimiter and "centre_lat" in table.names  # A gazetteer of ours.
     for piece in (work() for work in table.pieces(list(wanted))):
-        faults = [(np.min(one.line), one.reason) for one in piece.rejects if one.reason != NOT_DATA]
+        faults = [(one.lines.min(), one.reason) for one in piece.rejects if one.reason != NOT_DATA]
         columns = {}
         for theirs, name in wanted.items():
             cells, broken = decoded(piece.column(theirs, None))

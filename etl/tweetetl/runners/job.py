@@ -99,6 +99,8 @@ class Job(ExitStack):
                 self.ledger.kept += len(batch.rows)
                 if self.strict:
                     self.ledger.refuse_bad(self.inputs)
+                if not (rejects or self._allow_bad_rows):
+                    self.ledger.refuse_hopeless(self.inputs)
                 if rejects:
                     rejects.write(rejects_of(batch.dropped, self.names))
                 if self.finds_shared_points and batch.rows["user"].null_count < len(batch.rows):

@@ -29,6 +29,7 @@ from ..wording import counted
 Manifest = dict[str, Any]
 
 _MOST_BAD_SHARE, _FEW_BAD_ROWS = 0.05, 10
+MAX_BAD_ROWS = 100_000
 
 _NEXT_TO_TRY = {
     "no_author": "Name the column of authors with --user-col.",
@@ -166,6 +167,16 @@ class Ledger:
             one = inputs[min(self.first_bad)]
             raise TweetetlError(
                 f"--strict: {one.source.name} has a bad row at {self.describe_bad(one)}"
+            )
+
+    def refuse_hopeless(self, inputs: Sequence[Input]) -> None:
+        """Raise if a great many rows so far were bad, and most of them. The rest would be slow."""
+        bad = sum(self.dropped[reason] for reason in BAD)
+        if bad >= MAX_BAD_ROWS and bad > self.kept + self.dropped.total() - bad:
+            one = inputs[max(self.first_bad, key=lambda number: self.tallies["bad", number])]
+            raise TweetetlError(
+                f"{one.source.name}: {bad:,} rows are bad so far, which is most, the first at "
+                f"{self.describe_bad(one)} To go on without them, add --allow-bad-rows."
             )
 
     def check(self, inputs: Sequence[Input], allow_bad_rows: bool, allow_empty: bool) -> list[str]:

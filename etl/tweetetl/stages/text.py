@@ -6,16 +6,13 @@ and rewrites those alone, which is several times faster than a pattern over ever
 
 import html
 import re
-import unicodedata
 from collections.abc import Callable
-from functools import lru_cache, partial, reduce
-from operator import ne, or_
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from unidecode import unidecode
 
 from .. import bitmaps
 from ..arrays import (
@@ -28,23 +25,19 @@ from ..arrays import (
     flags,
     from_bytes,
     map_distinct,
-    prefixes,
     ranges,
     runs,
     splice,
 )
 from ..bitmaps import Bitmap, RankIndex
 from ..records import STRING
+from .characters import transliterated, without_symbols
 from .wordset import WordSet
 
 ROW = 0xFF  # Never part of UTF-8.
 SPACE, HASH, AT, APOSTROPHE = b" #@'"
 
 _ENTITY = re.compile(rb"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#\d{1,30}|#[xX][0-9a-fA-F]{1,29});")
-_WIDTHS = np.repeat([1, 2, 3, 4], [0xC0, 32, 16, 16])  # Of a character, by its first byte.
-_APOSTROPHES = "’‘ʼ´＇"
-_JOINERS = "\u200c\u200d\u05be\u05f3\u05f4\u0f0b"  # Punctuation that is inside a word.
-_INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
 
 # Endings that are not also words, so that "see you.there" and "got it.so" keep their words.
 _ENDINGS = "com|org|net|edu|gov|info|biz|uk|co|io|tv|fm|ly|eu|jp|de|fr|nl|au|nz|ca"
@@ -119,9 +112,8 @@ def _without_links(texts: pa.Array) -> Bytes:
     edge = pa.scalar(bytes([ROW]))
     ended = pc.binary_join_element_wise(texts.fill_null("").view(pa.binary()), b"", edge)
     data = np.concatenate([np.full(1, ROW, np.uint8), bytes_of(ended)[0]])
-    return _blank_links(
-        _rewrite_characters(_unescaped(_without_spaced_links(data)), _letter_or_ascii)
-    )
+    data = _unescaped(_without_spaced_links(data))
+    return _blank_links(without_symbols(data))
 
 
 def _without_spaced_links(data: Bytes) -> Bytes:
@@ -212,43 +204,6 @@ def _entity(found: re.Match[bytes]) -> bytes:
     return found[0] if len(decoded) > 2 else decoded.encode()
 
 
-def _rewrite_characters(data: Bytes, change: Callable[[bytes], bytes], *also: int) -> Bytes:
-    """Replace each non-ASCII character, and each byte in `also`, with what `change` returns."""
-    starts = bitmaps.positions(
-        reduce(or_, bitmaps.find(data, *also), bitmaps.from_mask(data + 1 > 0xC0))
-    )
-    stops = starts + _WIDTHS.take(data.take(starts))
-    coded = pa.array(prefixes(data, starts, stops)).dictionary_encode()
-    old = coded.dictionary.to_numpy().astype("<u8").view("S8").tolist()
-    new, which = list(map(change, old)), coded.indices.to_numpy()
-    at = np.flatnonzero(np.array(list(map(ne, old, new)), bool).take(which))
-    return splice(data, starts.take(at), stops.take(at), pa.array(new, pa.binary()), which.take(at))
-
-
-@lru_cache(maxsize=1 << 16)
-def _letter_or_ascii(encoded: bytes) -> bytes:
-    """Keep a letter or accent. Turn any other character into the ASCII that it acts like."""
-    character = encoded.decode()
-    kind = unicodedata.category(character)
-    if character in _APOSTROPHES:
-        return b"'"
-    if character in _INVISIBLE:
-        return b""
-    if character in "＠＃–":
-        return unidecode(character).encode()
-    if "\ufe00" <= character <= "\ufe0f" or character == "ℹ":  # Emoji, whatever their category.
-        return b" "
-    return (
-        encoded if kind[0] == "L" or kind in ("Mn", "Mc", "Nd") or character in _JOINERS else b" "
-    )
-
-
-@lru_cache(maxsize=1 << 16)
-def _ascii(encoded: bytes) -> bytes:
-    folded = unidecode(unicodedata.normalize("NFKC", encoded.decode()))
-    return re.sub("[^A-Za-z0-9 ]", "", folded).encode()
-
-
 def _is_letter(data: Bytes) -> Flags:
     return (data | 32) - np.uint8(ord("a")) < 26
 
@@ -330,7 +285,7 @@ def _per_row(values: pa.Array, starts: Ints, rows: Ints) -> pa.Array:
 
 def _words(data: Bytes, stopwords: WordSet | None) -> tuple[pa.Array, pa.Array]:
     """Return the texts as lower-case ASCII words: without their stop words, and with them."""
-    data = _rewrite_characters(data, _ascii, *b"'`")
+    data = transliterated(data)
     inside = _is_alphanumeric(data)
     starts, stops = runs(inside)
     spaced = data * inside | np.uint8(SPACE)  # Lower-cases letters too, and leaves digits alone.

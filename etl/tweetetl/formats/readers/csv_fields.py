@@ -13,14 +13,15 @@ import pyarrow.compute as pc
 from ... import bitmaps
 from ...arrays import Bytes, Flags, Ints, among, bytes_of, cut, flags
 from .csv_records import QUOTE, Dialect
+from .line_runs import rejected
 from .table import Piece
 
 
 def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
     """Split a block that starts at a record and ends with a newline into rows, less empty ones.
 
-    Returns None unless the block is valid CSV: each record has the header's number of fields, and
-    each quote opens a field, closes one or is doubled inside one, as RFC 4180 has it.
+    A line with too few fields or too many is rejected. Returns None unless the rest is valid CSV,
+    in which each quote opens a field, closes one or is doubled inside one, as RFC 4180 has it.
     """
     quotes, newlines, separators = bitmaps.find(block, QUOTE, *dialect.newline, *dialect.separator)
     inside, breaks = bitmaps.between(quotes), bitmaps.positions(newlines)
@@ -37,16 +38,27 @@ def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
 
     rows = np.flatnonzero(~_blank(block, starts, stops, dialect))
     starts, stops, lines = starts[rows], stops[rows], np.append(0, last_lines + 1)[rows] + 1
-    fields = Fields(names, block, marks & ~inside, starts, stops)
-    if not fields.are_all_there():
-        return None
+    heights, field_ends = last_lines[rows] + 2 - lines, bitmaps.RankIndex(marks & ~inside)
+    firsts, rejects = field_ends.before(starts), []
+    if (bad := field_ends.before(stops) - firsts != len(names) - 1).any():
+        if (heights[bad] > 1).any():  # Two stray quotes may have joined good rows.
+            return None
+        records = cut(block, starts[bad], stops[bad])
+        is_filled = ~_are_empty_cells(records, dialect)
+        rejects = rejected(records.filter(is_filled), lines[bad][is_filled])
+        starts, stops, lines, heights, firsts = (
+            one[~bad] for one in (starts, stops, lines, heights, firsts)
+        )
     # Rows that two stray quotes have joined leave a row's worth of separators for each line break.
-    heights = last_lines[rows] + 2 - lines
     tall = np.flatnonzero(heights > 2)
-    counts = pc.count_substring(cut(block, starts[tall], stops[tall]), dialect.separator)
-    likely = tall[counts.to_numpy() == heights[tall] * (dialect.width - 1)].tolist()
+    data, bounds = bytes_of(cut(block, starts[tall], stops[tall]))
+    counts = np.diff(
+        bitmaps.RankIndex(*bitmaps.find(data, *dialect.separator)).before(bounds.astype(np.int64))
+    )
+    likely = tall[counts == heights[tall] * (dialect.width - 1)].tolist()
     suspects = [row for row in likely if _is_rows(block[starts[row] : stops[row]], dialect)]
-    return Piece(fields, lines, len(breaks), rows_in_cells=lines[suspects].tolist())
+    fields = Fields(names, block, field_ends, firsts, starts, stops)
+    return Piece(fields, lines, len(breaks), rejects, rows_in_cells=lines[suspects].tolist())
 
 
 def _is_rows(record: Bytes, dialect: Dialect) -> bool:
@@ -58,21 +70,23 @@ def _is_rows(record: Bytes, dialect: Dialect) -> bool:
 class Fields:
     """Cuts columns out of a CSV block on request: call it with a name and some row numbers.
 
-    The records span `starts` to `stops`. The bitmap `ends` marks where each field ends.
+    The records span `starts` to `stops`. `ends` marks where each field ends, and `first_fields`
+    counts the marks before each record.
     """
 
     def __init__(
-        self, names: Sequence[str], block: Bytes, ends: bitmaps.Bitmap, starts: Ints, stops: Ints
+        self,
+        names: Sequence[str],
+        block: Bytes,
+        ends: bitmaps.RankIndex,
+        first_fields: Ints,
+        starts: Ints,
+        stops: Ints,
     ) -> None:
-        self._names, self._block, self._ends = names, block, bitmaps.RankIndex(ends)
-        self._starts, self._stops = starts, stops
-        self._first_fields = self._ends.before(starts)
+        self._names, self._block, self._ends = names, block, ends
+        self._first_fields, self._starts, self._stops = first_fields, starts, stops
         self._whole: dict[int, pa.Array] = {}
         self._cut_last: tuple[int, Ints | None, Ints] = -2, None, stops  # Column, rows and stops.
-
-    def are_all_there(self) -> bool:
-        separators = self._ends.before(self._stops) - self._first_fields
-        return bool((separators == len(self._names) - 1).all())
 
     def __call__(self, name: str, rows: Ints | None) -> pa.Array:
         """The bytes of one field of some rows, or of all. An empty one is null, unless quoted."""
@@ -102,10 +116,13 @@ def _blank(block: Bytes, starts: Ints, stops: Ints, dialect: Dialect) -> Flags:
     """Which records are rows of empty cells. Only a short one can be."""
     blank = stops - starts <= 3 * dialect.width + 1
     if blank.any():
-        cell, separator = r'\s*(""\s*)?', rf"\x{ord(dialect.separator):02x}"
-        records = cut(block, starts[blank], stops[blank])
-        blank[blank] = flags(pc.match_substring_regex(records, f"^{cell}({separator}{cell})*$"))
+        blank[blank] = _are_empty_cells(cut(block, starts[blank], stops[blank]), dialect)
     return blank
+
+
+def _are_empty_cells(records: pa.Array, dialect: Dialect) -> Flags:
+    cell, separator = r'\s*(""\s*)?', rf"\x{ord(dialect.separator):02x}"
+    return flags(pc.match_substring_regex(records, f"^{cell}({separator}{cell})*$"))
 
 
 def _without_returns(block: Bytes, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:

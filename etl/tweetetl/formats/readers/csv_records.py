@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..sources.blocks import GLIMPSE_BYTES, MAX_RECORD_BYTES, Ends
-from .table import Reject, raw_text
+from .table import Rejects, by_reason, raw_text
 
 QUOTE = ord('"')
 
@@ -57,8 +57,10 @@ def _patterns(dialect: Dialect) -> _Patterns:
         ]
     )
     record = rb"\r*+(?:%s%s){%d}%s\r*%s" % (sound, sep, dialect.width - 1, sound, newline)
+    # A line with no quote needs no mending either. If its fields are too few or many, it is bad.
+    unquoted = never if dialect.spaced else rb'[^"%s\r\n]*+\r*%s' % (esc, newline)
     return _Patterns(
-        re.compile(rb"(?:%s|%s++)*+" % (record, newline)),
+        re.compile(rb"(?:%s|%s)*+" % (unquoted + b"|" + record, newline)),
         re.compile(field, re.S),
         re.compile(rb'%s(?:"%s|(?P<open>\Z))' % (inside, at_end), re.S),
         re.compile(rb'"(")|%s(["%s%s\r\n])' % (esc or never, esc, sep)),
@@ -122,7 +124,7 @@ def _read_record(block: bytes, start: int, end: int, dialect: Dialect) -> Damage
     return Damaged(start, block.index(dialect.newline, at - 1) + 1, fields, fault, may_go_on)
 
 
-def mended(block: bytes, dialect: Dialect) -> tuple[bytes, list[Reject]]:
+def mended(block: bytes, dialect: Dialect) -> tuple[bytes, list[Rejects]]:
     """The block as standard CSV on the same lines, with a blank line for each bad one."""
     parts, rejects, at, line = [], [], 0, 1
     for record in damaged_records(block, dialect):
@@ -131,13 +133,13 @@ def mended(block: bytes, dialect: Dialect) -> tuple[bytes, list[Reject]]:
         breaks = raw.count(dialect.newline)
         blank = not any(field and field.strip() for field in record.fields)
         if record.fault and not blank:
-            rejects.append(Reject(line, record.fault, raw_text(raw)))
+            rejects.append((line, record.fault, raw_text(raw)))
         if record.fault:
             parts += [sound, dialect.newline * breaks]
         else:
             parts += [sound, dialect.separator.join(map(_quoted, record.fields)), dialect.newline]
         at, line = record.stop, line + breaks
-    return b"".join([*parts, block[at:]]), rejects
+    return b"".join([*parts, block[at:]]), by_reason(rejects)
 
 
 def _quoted(field: bytes | None) -> bytes:

@@ -19,7 +19,7 @@ from .csv_fields import split
 from .csv_header import Header
 from .csv_records import QUOTE, RecordEnds, mended
 from .header import is_total, looks_like_data
-from .table import NOT_DATA, Piece, Reject, Table, Work, raw_text
+from .table import NOT_DATA, Piece, Table, Work, by_reason, raw_text
 
 _TAIL_BYTES = 2048
 
@@ -97,7 +97,8 @@ class Delimited(Table):
             return lines + shifts[np.searchsorted(lasts, lines)]
 
         suspects = moved(np.array(piece.rows_in_cells, np.int64)).tolist()
-        return replace(piece, lines=moved(piece.lines), rows_in_cells=suspects)
+        rejects = [one._replace(lines=moved(one.lines)) for one in piece.rejects]
+        return replace(piece, lines=moved(piece.lines), rejects=rejects, rows_in_cells=suspects)
 
     def _first_rows(self) -> Piece | None:
         head, is_all = head_of(self.source, self.encoding)
@@ -115,7 +116,7 @@ class Delimited(Table):
         block, rejects = load(), []
         if last and (total := self._total(block)):
             line = np.count_nonzero(block[: total.start] == ord(self._dialect.newline)) + 1
-            rejects = [Reject(int(line), NOT_DATA, raw_text(block[total].data))]
+            rejects = by_reason([(int(line), NOT_DATA, raw_text(block[total].data))])
             block = np.delete(block, total)
         piece = split(block, self._dialect, self.names) if self._dialect.is_standard else None
         if piece is None:
@@ -124,6 +125,7 @@ class Delimited(Table):
             rejects = bad + rejects
         if piece is None:
             raise TweetetlError(f"{self.source.name} cannot be split into rows. Is it CSV?")
+        rejects += piece.rejects
         return replace(piece, rejects=rejects, extent=above + piece.extent).moved(above)
 
     def _total(self, block: Bytes) -> slice | None:

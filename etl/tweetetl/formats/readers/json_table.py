@@ -18,7 +18,7 @@ from .json_items import Batch, JsonItems
 from .json_pages import rows_path
 from .json_values import Decoded, Items, decode, is_object
 from .paths import Keys, Objects, Seen, Tree, follow
-from .table import NOT_DATA, SAMPLE_ROWS, Hints, Piece, Reject, Table, Work
+from .table import NOT_DATA, SAMPLE_ROWS, Hints, Piece, Table, Work, by_reason
 
 _MOST_SURPRISES = 300  # Past this many rows with new keys, the keys are data, not columns.
 
@@ -129,16 +129,12 @@ class JsonTable(Table):
         pages: Callable[[], list[Object]],
     ) -> Piece:
         items = batch()
-        rows, holders = self._rows(decode(items, only(wanted, raw)), items.page is not None)
+        decoded = decode(items, only(wanted, raw))
+        rows, holders = self._rows(decoded, items.page is not None, items.raw)
         if (page := items.page) is not None:
             holders = partial(lambda count: [pages()[page]] * count, len(rows.objects))
         piece = self._piece(rows, holders, items.extent)
         piece.raw = items.raw
-        if self._page:
-            piece.rejects = [
-                r._replace(raw=items.raw(r.line)) if isinstance(r, Reject) and not r.raw else r
-                for r in rows.rejects
-            ]
         return piece
 
     def _is_numbers(self, name: str) -> bool:
@@ -162,20 +158,27 @@ class JsonTable(Table):
             for keys in self._keys_of(name):
                 yield from (keys, self._page + keys)
 
-    def _rows(self, items: Decoded, are_rows: bool = False) -> tuple[Decoded, Holders]:
-        """Return the rows in some items. `are_rows` says that they are out of their page."""
+    def _rows(
+        self, items: Decoded, are_rows: bool = False, raw: Callable[[int], str] = str
+    ) -> tuple[Decoded, Holders]:
+        """Return the rows in some items. `are_rows` says that they are out of their page.
+
+        `raw` gives a rejected line as it was written, from its number.
+        """
         if not self._page:
             return items, lambda: items.objects
-        lines, rows, holders, rejects = [], [], [], [*items.rejects]
+        lines, rows, holders, faults = [], [], [], []
         lists = repeat(None) if are_rows else follow(items.objects, self._page)
         for line, item, listed in zip(items.lines.tolist(), items.objects, lists, strict=False):
             found = listed if isinstance(listed, list) else [listed or item] if item else []
             objects = [row for row in found if is_object(row)]
-            rejects += [Reject(line, "malformed", "")] * (len(found) - len(objects))
-            rejects += [] if found else [Reject(line, NOT_DATA, "")]
+            if not found or len(objects) < len(found):
+                fault = line, "malformed" if found else NOT_DATA, raw(line)
+                faults += [fault] * max(len(found) - len(objects), 1)
             lines += [line] * len(objects)
             holders += [item] * len(objects)
             rows += objects
+        rejects = [*items.rejects, *by_reason(faults)]
         return Decoded(rows, np.array(lines, np.int64), rejects), lambda: holders
 
     def _piece(self, decoded: Decoded, holders: Holders, extent: int) -> Piece:

@@ -16,7 +16,7 @@ from ...wording import encodable
 from ..sources.blocks import Block
 from .json_decoders import Decoder, Partial
 from .line_runs import line_runs, rejected
-from .table import Reject, Rejects, raw_text
+from .table import Rejects, raw_text
 
 _ANY = msgspec.json.Decoder()
 _OBJECTS = (Partial, dict)
@@ -50,7 +50,7 @@ class Decoded(NamedTuple):
 
     objects: list[Any]
     lines: Ints
-    rejects: list[Reject | Rejects]
+    rejects: list[Rejects]
 
 
 def lines_of(load: Block, newline: bytes, with_rejects: bool) -> Items:

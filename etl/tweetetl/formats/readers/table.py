@@ -4,7 +4,7 @@ A table is read as a series of `Piece`s: runs of consecutive rows, small enough 
 `Work` is a function that loads one piece, on whichever thread or process calls it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from types import MappingProxyType
@@ -46,20 +46,23 @@ class Hints(NamedTuple):
     glance: bool = False  # Whether the first rows are all that will be read.
 
 
-class Reject(NamedTuple):
-    """A line that gave no row: its number, why, and the line as it was written."""
-
-    line: int
-    reason: str
-    raw: str
-
-
 class Rejects(NamedTuple):
-    """Many lines that gave no row for one reason, as columns."""
+    """The numbers of some `lines` that gave no row, why, and those lines as they were written."""
 
-    line: Ints
+    lines: Ints
     reason: str
-    raw: pa.Array
+    raws: pa.Array
+
+
+def by_reason(found: Iterable[tuple[int, str, str]]) -> list[Rejects]:
+    """Gather rejected lines that are given singly: each one's number, reason and text."""
+    gathered: dict[str, list[tuple[int, str]]] = {}
+    for line, reason, raw in found:
+        gathered.setdefault(reason, []).append((line, raw))
+    return [
+        Rejects(np.array([line for line, _ in some]), reason, pa.array(raw for _, raw in some))
+        for reason, some in gathered.items()
+    ]
 
 
 @dataclass
@@ -74,7 +77,7 @@ class Piece:
     column: Columns
     lines: Ints
     extent: int
-    rejects: Sequence[Reject | Rejects] = field(default_factory=list)
+    rejects: Sequence[Rejects] = ()
     raw: Callable[[int], str] = lambda line: ""  # A line as it was written, if the reader has it.
     rows_in_cells: list[int] = field(default_factory=list)  # Lines whose quotes enclose whole rows.
 
@@ -84,7 +87,7 @@ class Piece:
 
     def moved(self, lines: int) -> "Piece":
         """Return the piece with every line number raised by `lines`."""
-        rejects = [one._replace(line=one.line + lines) for one in self.rejects]  # type: ignore[arg-type]
+        rejects = [one._replace(lines=one.lines + lines) for one in self.rejects]
         suspects = [line + lines for line in self.rows_in_cells]
         return Piece(self.column, self.lines + lines, self.extent, rejects, rows_in_cells=suspects)
 
@@ -93,7 +96,7 @@ class Piece:
         if not len(rows):
             return self
         kept, gone = np.delete(np.arange(len(self.lines)), rows), self.lines[rows].tolist()
-        rejects = [Reject(n, why, self.raw(n)) for n, why in zip(gone, reasons, strict=False)]
+        rejects = by_reason(zip(gone, reasons, map(self.raw, gone), strict=False))
         return replace(
             self,
             column=lambda name, among: self.column(name, kept if among is None else kept[among]),

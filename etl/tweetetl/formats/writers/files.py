@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,7 +20,7 @@ from .staging import Staging
 
 Provenance = Mapping[str, Any]
 
-_GROUP_ROWS = 1 << 15
+_GROUP_ROWS, _GROUP_BYTES = 1 << 15, 64 << 20
 _FEW_VALUES = ["lang", "geo_source", "country", "city", *AREA_COLUMNS]
 # Snappy does nothing for the numbers, and takes a third off the texts at ten times the cost.
 _UNCOMPRESSED = {"lat", "lon", "distance_km", "text", "clean_text"}
@@ -59,9 +60,9 @@ class ParquetWriter(Writer):
             self._open(rows.schema)
         table = pa.table(rows)
         self._held = table if self._held is None else pa.concat_tables([self._held, table])
-        while len(self._held) >= _GROUP_ROWS:
-            self._write_group(self._held[:_GROUP_ROWS])
-            self._held = self._held[_GROUP_ROWS:]
+        while size := _full_group(self._held):
+            self._write_group(self._held[:size])
+            self._held = self._held[size:]
 
     def _open(self, schema: pa.Schema) -> None:
         import pyarrow.parquet as pq
@@ -92,6 +93,17 @@ class ParquetWriter(Writer):
         super().__exit__(*details)
         if self._encoder is not None:
             self._encoder.is_open = False  # An abandoned file must not get a footer.
+
+
+def _full_group(rows: pa.Table) -> int:
+    """How many of the first rows make a row group, or 0 if there is room for more."""
+    rows = rows[:_GROUP_ROWS]
+    if rows.nbytes > _GROUP_BYTES:  # Only long texts, such as an author's posts joined, come here.
+        sizes = [pc.binary_length(one).fill_null(0) for one in rows.columns if one.type == STRING]
+        ends = np.cumsum(np.sum(sizes, axis=0))
+        if ends[-1] > _GROUP_BYTES:
+            return int(np.searchsorted(ends, _GROUP_BYTES, "right")) + 1
+    return len(rows) * (len(rows) == _GROUP_ROWS)
 
 
 class GeoParquetWriter(ParquetWriter):
