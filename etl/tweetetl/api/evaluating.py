@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..errors import TweetetlError, TweetetlWarning
 from ..formats.writers.staging import Staging
 from ..models import holdout
+from ..models.posts import held_together
 from ..models.scoring.bots import TEMPLATE_KEY, template_column
 from ..models.scoring.trial import Trial, with_authors
 from ..models.targets import Target
@@ -88,7 +89,7 @@ def _trial(target: Target, batches: Iterable[pa.RecordBatch]) -> Trial:
             if lines:
                 _write_lines(lines, rows)
             parts.append(rows.select([name for name in rows.schema.names if name in needed]))
-    posts = pa.Table.from_batches(parts)
+    posts = held_together(parts)
     if per_user:
         posts = with_authors(posts)
         return Trial.of(target, posts, target.predict_authors(posts), per_user)

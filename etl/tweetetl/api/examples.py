@@ -12,6 +12,7 @@ from ..formats.layouts.names import listing
 from ..formats.layouts.roles import PROFILE
 from ..models import holdout
 from ..models.authors.pooling import NO_PROFILES
+from ..models.posts import held_together
 from ..models.targets import Target
 from ..options.types import Data
 from ..records import FROM_CLEAN, FROM_TEXT, INFERRED, Batch
@@ -82,4 +83,4 @@ class Examples:
             warnings.warn(message, TweetetlWarning, stacklevel=3)
 
     def table(self) -> pa.Table:
-        return pa.Table.from_batches(list(self))
+        return held_together(self)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..formats.writers.files import as_batch
 from ..formats.writers.staging import Staging
 from ..models import files, geometry, holdout
 from ..models.authors.pooling import first_rows, pooled
-from ..models.posts import Posts
+from ..models.posts import Posts, held_together
 from ..models.targets import Target, target_stored_as
 from ..options import declared, pick, refuse_inapplicable, takes
 from ..options.modelling import Answering, PredictOptions
@@ -121,12 +121,14 @@ def predict(model: Model | PathLike, texts: Texts, **options: Unpack[PredictOpti
 def _by_author(target: Target, stage: AddColumns, job: Job) -> list[pa.RecordBatch]:
     """Each of the job's posts with its author's answer or, with `per_user`, just each author."""
     if not target.settings["per_user"]:
-        return [stage(Batch(as_batch(pa.Table.from_batches(list(job))))).rows]
-    batches = []
-    for rows in job:
-        job.drop_late(batch := Batch(rows).drop(no_author=flags(rows["user"].is_null())))
-        batches.append(batch.rows.select([n for n in READ_OF_AUTHORS if n in rows.schema.names]))
-    posts = pa.Table.from_batches(batches)
+        return [stage(Batch(as_batch(held_together(job)))).rows]
+
+    def with_authors() -> Iterator[pa.RecordBatch]:
+        for rows in job:
+            job.drop_late(batch := Batch(rows).drop(no_author=flags(rows["user"].is_null())))
+            yield batch.rows.select([n for n in READ_OF_AUTHORS if n in rows.schema.names])
+
+    posts = held_together(with_authors())
     author = holdout.authors_of(posts)
     firsts = first_rows(author)
     own = {"user": whole(posts["user"]).take(firsts), "posts": np.bincount(author)}

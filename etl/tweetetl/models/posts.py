@@ -1,6 +1,6 @@
 """What an estimator is given: some posts, with their words, features and labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Lock
@@ -8,11 +8,29 @@ from threading import Lock
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Flags, Ints, whole
+from ..arrays import Flags, Ints, lengths, whole
+from ..errors import TweetetlError
 from . import holdout
 from .features.hashing import Features, Names, Recipe, extract
 from .features.tokens import Tokeniser, Tokens
 from .files import Array
+
+MAX_TEXT_BYTES = 1536 << 20  # An Arrow column of text ends at 2 GB, and pooling adds some.
+
+
+def held_together(batches: Iterable[pa.RecordBatch]) -> pa.Table:
+    """The batches as one table. Raises as soon as they have too much text to be in one column."""
+    held, size = [], 0
+    for rows in batches:
+        held.append(rows)
+        size += int(lengths(rows["text"]).sum()) if "text" in rows.schema.names else 0
+        if size > MAX_TEXT_BYTES:
+            raise TweetetlError(
+                f"These posts must be in memory together, and are over the limit of "
+                f"{MAX_TEXT_BYTES / 2**30:g} GB of text. Use fewer, with filter --max-per-user, "
+                "or plain train-nb, which takes any number."
+            )
+    return pa.Table.from_batches(held)
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ from .estimator import Estimator
 from .estimators import NAMES, estimator_named, estimator_options, estimators
 from .features.tokens import Tokeniser
 from .files import Arrays, Meta, add_prefix
-from .posts import Posts
+from .posts import Posts, held_together
 from .targets import TARGETS
 from .targets.base import Validation
 
@@ -76,7 +76,7 @@ class Trainer:
             self.settings.get(name) for name in ("tune", "top_words", "test_size", "per_user")
         )
         if needs_all or type(self.target.estimator).absorb is Estimator.absorb:
-            return pa.Table.from_batches(list(batches))
+            return held_together(batches)
         kept: list[pa.Table] = []
         for rows in batches:
             kept.append(pa.table(rows))
