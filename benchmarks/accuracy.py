@@ -24,6 +24,7 @@ CITY = [
     "calibration_error",
     "coverage_at_95_precision",
 ]
+COUNTS = ("rows_read", "dropped", "rows_kept", "rows_train", "rows_test")
 POINT = ["median_km", "mean_km", "acc_161km", "radius_coverage"]
 USA = [DATA / f"usa-2016/{side}.csv.gz" for side in ("train", "test")]
 
@@ -70,6 +71,7 @@ def cities() -> None:
     for name, (path, options) in jobs.items():
         with tempfile.TemporaryDirectory() as folder:
             train, test = tweetetl.run(path, folder, **options)
+            print(name, {k: v for k, v in train.attrs["tweetetl"].items() if k in COUNTS})
             model = tweetetl.train(train)
             show(f"{name}, {train.city.nunique()} cities", [tweetetl.evaluate(model, test)], CITY)
             if name == "uk-2021-places":  # One source there writes most of Stoke's tweets.
@@ -110,22 +112,7 @@ def coordinates() -> None:
 
 
 def cnn() -> None:
-    for architecture in ("phrase", "stacked"):
-        for head in ("grid", "regression"):
-            show_points(
-                f"{architecture}, {head}", *USA, model="cnn", architecture=architecture, head=head
-            )
-    rows = pd.read_csv(USA[0]).sample(frac=1, random_state=0)
-    for characters in ("embedding", "scaled"):
-        show_points(
-            characters,
-            rows[8000:],
-            rows[:8000],
-            model="cnn",
-            filters=64,
-            epochs=2,
-            characters=characters,
-        )
+    show_points("usa-2016, cnn", *USA, model="cnn")
 
 
 def votes() -> None:
@@ -172,5 +159,5 @@ def language() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tweetetl.TweetetlWarning)
-    for suite in sys.argv[1:] or ["us12", "cities", "coordinates", "votes", "language"]:
+    for suite in sys.argv[1:] or ["us12", "cities", "coordinates", "votes", "language", "cnn"]:
         globals()[suite]()

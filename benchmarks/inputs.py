@@ -1,22 +1,34 @@
 """The benchmarks' inputs. Each is made from the export, unless the folder has it already."""
 
-import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import realistic
 
 import tweetetl
 from tweetetl_gazetteer import load
 
+CORPORA = Path(named).resolve() if (named := os.environ.get("TWEETETL_TEST_DATA")) else None
 TEXT = "Tweet content"
 _CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 
 
 def export(folder: Path, rows: int) -> str:
     if not (path := folder / f"export-{rows}.csv").exists():
-        tweetetl.sample(path, rows=rows)
+        if CORPORA:
+            realistic.write_export(CORPORA, path, rows)
+        else:
+            tweetetl.sample(path, rows=rows)
+    return path.name
+
+
+def stream(folder: Path, rows: int) -> str:
+    assert CORPORA
+    if not (path := folder / f"stream-{rows}.jsonl").exists():
+        realistic.write_stream(CORPORA, path, rows)
     return path.name
 
 
@@ -59,47 +71,6 @@ def _small_files(frame: pd.DataFrame, path: Path) -> None:
         frame[start : start + 170].to_csv(path / f"{start:08}.csv", index=False)
 
 
-def _api_lines(frame: pd.DataFrame, path: Path) -> None:
-    """With as many fields as a real v1.1 tweet, which is about 3 kB."""
-    profile = {
-        f"profile_field_{n}": ["http://example.org/images/a.png", n, False, None][n % 4]
-        for n in range(36)
-    }
-    counts = {f"status_field_{n}": [None, n, False][n % 3] for n in range(18)}
-    box = {
-        "type": "Polygon",
-        "coordinates": [[[-0.5, 51.3], [-0.5, 51.7], [0.3, 51.7], [0.3, 51.3]]],
-    }
-    place = {
-        "id": "0123456789abcdef",
-        "place_type": "city",
-        "full_name": "Somewhere, England",
-        "bounding_box": box,
-    }
-    times = pd.to_datetime(frame.Date + " " + frame.Hour).dt.strftime("%a %b %d %H:%M:%S +0000 %Y")
-    columns = frame[["Tweet Id", "Nickname", "Bio", TEXT, "Latitude", "Longitude"]].fillna("")
-    with path.open("w") as file:
-        for time, (id, user, bio, text, lat, lon) in zip(
-            times, columns.itertuples(index=False), strict=True
-        ):
-            tags = [{"text": word, "indices": [0, 9]} for word in text.split() if word[0] in "#@"]
-            tweet = {
-                "created_at": time,
-                "id": int(id),
-                "id_str": id.strip(),
-                "text": text,
-                **counts,
-            }
-            tweet["user"] = {"id_str": user, "screen_name": user, "description": bio, **profile}
-            tweet["coordinates"] = (
-                {"type": "Point", "coordinates": [float(lon), float(lat)]} if lat else None
-            )
-            print(
-                json.dumps(tweet | {"place": place, "entities": {"hashtags": tags}, "lang": "en"}),
-                file=file,
-            )
-
-
 _MAKERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     "non-ascii.csv": _non_ascii,
     "in-cities.csv": _in_cities,
@@ -110,7 +81,7 @@ _MAKERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
         path, index=False, compression={"method": "gzip", "compresslevel": 6}
     ),
     "small-files": _small_files,
-    "v1.jsonl": _api_lines,
+    "array.json": lambda frame, path: frame.to_json(path, orient="records"),
     "workbook.xlsx": lambda frame, path: frame.to_excel(path, index=False),
 }
 

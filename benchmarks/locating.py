@@ -1,6 +1,6 @@
 """Score and time `locate` on the real corpora that TWEETETL_TEST_DATA names.
 
-python benchmarks/locating.py [profiles] [peers] [calibration] [text] [speed]
+python benchmarks/locating.py [profiles] [peers] [calibration] [text] [airlines] [speed]
 """
 
 import html
@@ -112,6 +112,15 @@ def text() -> None:
         )
 
 
+def airlines() -> None:
+    """What `locate` prints of its own errors."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = DATA / "formats/crowdflower-airlines.csv.gz", f"{folder}/out.parquet"
+        subprocess.run(
+            [sys.executable, "-m", "tweetetl", "locate", source, "-o", output], check=True
+        )
+
+
 def write_posts(path: Path, count: int) -> None:
     """Real posts, drawn again and again. There is a new author for every four, and 1.5% geotags.
 
@@ -144,6 +153,6 @@ def speed() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tweetetl.TweetetlWarning)
-    for part in (profiles, peers, calibration, text, speed):
+    for part in (profiles, peers, calibration, text, airlines, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -1,6 +1,5 @@
 """Time the gazetteer's lookups beside SciPy's cKDTree and reverse_geocoder, in one run.
 
-    pip install reverse_geocoder
     python benchmarks/lookup.py [--points 2000000]
 
 With TWEETETL_TEST_DATA set, it also scores the gazetteers and borders on the census points.

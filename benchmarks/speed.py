@@ -3,8 +3,9 @@
     python benchmarks/speed.py [--folder DIR] [--rows N ...] [--only SUITE ...] [--repeats N]
 
 Inputs are generated in the folder, unless it has them already: put your own export there as
-export-ROWS.csv. The "models" suite needs the corpora that TWEETETL_TEST_DATA names, and times
-fastText too if FASTTEXT_PYTHON names a Python that has it.
+export-ROWS.csv. They are made from the corpora that TWEETETL_TEST_DATA names, or else invented.
+JSON lines and the "models" and "training" suites need the corpora. fastText is timed only if
+FASTTEXT_PYTHON names a Python that has it.
 """
 
 import argparse
@@ -12,10 +13,13 @@ import os
 import shlex
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import inputs
+import pandas as pd
+import realistic
 from timing import compare
 
 import tweetetl
@@ -98,7 +102,9 @@ def unusual(folder: Path, rows: int) -> Cases:
         cases = {
             "tweetetl run": f"{OURS} run {file} -o out" + " --lang any" * (kind == "non-ascii.csv")
         }
-        if kind != "untagged.csv":  # No peer detects languages.
+        if kind == "untagged.csv":  # No peer detects languages.
+            cases["the same with tags"] = f"{OURS} run {inputs.export(folder, rows)} -o out"
+        else:
             cases["Polars"] = peer(
                 "polars_lazy.py", file + "/*.csv" * (kind == "small-files"), "peer"
             )
@@ -106,14 +112,17 @@ def unusual(folder: Path, rows: int) -> Cases:
 
 
 def formats(folder: Path, rows: int) -> Cases:
-    file = inputs.variant(folder, rows, "v1.jsonl")
-    yield (
-        "API v1.1 lines",
-        {
-            "tweetetl ingest": f"{OURS} ingest {file} -o a.parquet",
-            "json.loads and pandas": peer("json_loop.py", file, "a.parquet"),
-        },
-    )
+    if inputs.CORPORA:
+        file = inputs.stream(folder, rows)
+        yield (
+            "API v1.1 lines",
+            {
+                "tweetetl ingest": f"{OURS} ingest {file} -o a.parquet",
+                "Polars": peer("polars_json.py", file, "b.parquet"),
+            },
+        )
+    file = inputs.variant(folder, rows, "array.json")
+    yield "JSON array", {"tweetetl ingest": f"{OURS} ingest {file} -o a.parquet"}
     if rows <= TYPICAL:
         file = inputs.variant(folder, rows, "workbook.xlsx")
         theirs = shlex.quote(f"import pandas; pandas.read_excel('{file}')")
@@ -158,18 +167,36 @@ def models(folder: Path, corpora: Path) -> Cases:
     yield "Coordinates on usa-2016", cases
 
 
+def training(folder: Path, corpora: Path) -> Cases:
+    usa = corpora / "usa-2016/train.csv.gz"
+    placed = pd.concat(tweetetl.run(usa, gazetteer="world", region="US"))
+    realistic.many_cities(placed, 208_000).to_parquet(folder / "many.parquet")
+    yield (
+        f"208,000 rows in {placed.city.nunique():,} cities",
+        {"tweetetl train": f"{OURS} train many.parquet -o city.model"},
+    )
+    kept = tweetetl.run(folder / inputs.export(folder, 10 * TYPICAL)).train
+    tweetetl.split(kept[:100_000], folder / "some")
+    yield "Six models on 100,000 rows", {"tweetetl compare": f"{OURS} compare some"}
+    if not (folder / "tenfold").exists():
+        realistic.write_respliced(kept, placed.text, folder / "tenfold", 10)
+    yield f"{10 * len(kept):,} rows", {"train-nb": f"{OURS} train-nb tenfold -o nb.model"}
+
+
 def main() -> None:
     suites = {suite.__name__: suite for suite in (job, commands, unusual, formats, cluster)}
+    on_corpora = {suite.__name__: suite for suite in (models, training)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--rows", type=int, nargs="+", default=[1000, TYPICAL, 1_700_000])
     parser.add_argument(
-        "--only", nargs="+", choices=[*suites, "models"], default=[*suites, "models"]
+        "--only", nargs="+", choices=[*suites, *on_corpora], default=[*suites, *on_corpora]
     )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    warnings.simplefilter("ignore", tweetetl.TweetetlWarning)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.folder or Path(scratch)
@@ -179,8 +206,8 @@ def main() -> None:
             for name in (name for name in options.only if name in suites):
                 for title, cases in suites[name](folder, rows):
                     compare(f"{title}, {rows:,} rows", cases, folder, options.repeats)
-        if "models" in options.only and (corpora := os.environ.get("TWEETETL_TEST_DATA")):
-            for title, cases in models(folder, Path(corpora).resolve()):
+        for name in (name for name in options.only if name in on_corpora and inputs.CORPORA):
+            for title, cases in on_corpora[name](folder, inputs.CORPORA):
                 compare(title, cases, folder, options.repeats)
 
 

@@ -2,45 +2,54 @@
 
 import statistics
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
+LONG_SECONDS = 15  # A command that takes longer is run only once.
 
-def peak_megabytes(command: str, folder: Path) -> float:
-    """Of all the command's processes together, with shared pages counted once."""
-    peak = 0
-    with psutil.Popen(
-        command, shell=True, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as shell:
-        while shell.poll() is None:
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(command: str, folder: Path, watched: bool) -> Run:
+    """Time the whole process, unless it prints `seconds N` for a part of itself.
+
+    If it is `watched`, also find the peak memory of all its processes, with shared pages once.
+    """
+    peak, start = 0, time.perf_counter()
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        shell = subprocess.Popen(command, shell=True, cwd=folder, stdout=out, stderr=errors)
+        while watched and shell.poll() is None:
             with suppress(psutil.Error):
-                sizes = [process.memory_full_info() for process in shell.children(recursive=True)]
+                processes = psutil.Process(shell.pid).children(recursive=True)
+                sizes = [process.memory_full_info() for process in processes]
                 peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
-            time.sleep(0.02)
-    return peak / 1e6
-
-
-def seconds(command: str, folder: Path) -> float:
-    """Of the whole process, unless it prints `seconds N` for a part of itself."""
-    start = time.perf_counter()
-    done = subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)
-    elapsed = time.perf_counter() - start
-    if done.returncode:
-        raise SystemExit(f"{command} failed:\n{done.stderr}")
-    return float(done.stdout.split()[1]) if done.stdout.startswith("seconds ") else elapsed
+            time.sleep(0.02 if time.perf_counter() - start < LONG_SECONDS / 3 else 0.1)
+        failed, elapsed = shell.wait(), time.perf_counter() - start
+        out.seek(0)
+        errors.seek(0)
+        if failed:
+            raise SystemExit(f"{command} failed:\n{errors.read()}")
+        printed = out.read()
+    return Run(float(printed.split()[1]) if printed.startswith("seconds ") else elapsed, peak / 1e6)
 
 
 def compare(title: str, commands: dict[str, str], folder: Path, repeats: int) -> None:
     """Runs alternate, so that drift falls on all alike. Measuring memory is the warm-up."""
-    memory = {name: peak_megabytes(command, folder) for name, command in commands.items()}
-    runs = [[seconds(command, folder) for command in commands.values()] for _ in range(repeats)]
-    medians = [statistics.median(times) for times in zip(*runs, strict=True)]
+    first = {name: run(command, folder, True) for name, command in commands.items()}
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(repeats):
+        for name in (name for name in commands if first[name].seconds < LONG_SECONDS):
+            times[name].append(run(commands[name], folder, False).seconds)
+    medians = [statistics.median(times[name] or [first[name].seconds]) for name in commands]
     print(f"\n{title}")
     for name, median in zip(commands, medians, strict=True):
-        print(
-            f"  {name:<28}{median:8.2f} s {median / medians[0]:6.2f}x {memory[name]:7.0f} MB",
-            flush=True,
-        )
+        ratio, megabytes = median / medians[0], first[name].megabytes
+        print(f"  {name:<28}{median:8.2f} s {ratio:6.2f}x {megabytes:7.0f} MB", flush=True)

@@ -45,7 +45,7 @@ class _Terminal:
 def command(files: tuple[str, ...], models: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score models on one split, and say which differences are real.
 
-    With none named, it trains every model but cnn.
+    With none named, it trains every model of the target but cnn. Models of authors need --per-user.
 
     \b
     Example:

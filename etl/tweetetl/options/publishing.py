@@ -42,6 +42,6 @@ class ShareOptions(Scheduling, total=False):
         Option("The place to publish. Default: area, if the split has areas, or else city."),
     ]
     min_authors: Annotated[
-        int, Option("Leave out a label with fewer.", LEAST_AUTHORS, least=LEAST_AUTHORS)
+        int, Option("Leave out a label with fewer. 5 or more.", LEAST_AUTHORS, least=LEAST_AUTHORS)
     ]
     no_ids: Annotated[bool, Option("Leave out the ids, which lead back to posts and authors.")]

@@ -33,7 +33,7 @@ MAX_BAD_ROWS = 100_000
 
 _NEXT_TO_TRY = {
     "no_author": "Name the column of authors with --user-col.",
-    "outside_region": "Try --region and --gazetteer.",
+    "outside_region": "Try --region and --gazetteer. In a pipe, filter needs its own --region.",
     "no_city": "Try --gazetteer or --nearest.",
     "no_area": "Check that the --areas cover these posts.",
     "too_coarse_for_area": "These positions are only the centres of places, which are much larger "

@@ -4,7 +4,7 @@ Points and centres are unit vectors of shape (3, n), from `sphere.to_vectors`. A
 in km to a circle's edge, and is negative inside the circle.
 
 SciPy's cKDTree and connected_components give the same answers, but importing them makes a short job
-over a tenth slower. docs/gazetteer.md has the figures.
+over a tenth slower. docs/architecture.md has the figures.
 """
 
 from collections.abc import Iterator
