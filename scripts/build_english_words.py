@@ -1,4 +1,4 @@
-"""Rebuild the list of words that are much commoner in English than in any other language.
+"""Rebuild the lists of words that are far commoner in English than elsewhere, and the reverse.
 
 pip install -c constraints.txt wordfreq
 python scripts/build_english_words.py
@@ -11,8 +11,12 @@ from pathlib import Path
 import wordfreq
 from unidecode import unidecode
 
-LIST = Path(__file__).parents[1] / "etl/tweetetl/stages/english-only-words.txt"
-LEAST_SHARE, LEAST_LEAD = 3e-6, 2
+FOLDER = Path(__file__).parents[1] / "etl/tweetetl/stages"
+ENGLISH_SHARE, ENGLISH_LEAD = 3e-6, 2
+FOREIGN_SHARE, FOREIGN_LEAD = 3e-4, 300
+# wordfreq lacks these languages, which British and Irish files hold.
+WELSH = "bydd cael dda diolch dros dw gyda hefyd heddiw iawn mae mewn ond roedd wedi yn yng"
+GAELIC = "agus bhfuil bhi chun freisin leis raibh"
 FILIPINO_WEIGHT = 1 / 8  # Much of what its sources hold is English.
 
 
@@ -25,16 +29,24 @@ def shares(language: str) -> Counter[str]:
     return found
 
 
+def leading(own: Counter[str], other: Counter[str], least: float, lead: float) -> set[str]:
+    """The words with the `least` share in `own`, and `lead` times their share in `other`."""
+    return {w for w, share in own.items() if w.isalpha() and share >= max(least, lead * other[w])}
+
+
+def write(name: str, words: set[str]) -> None:
+    (FOLDER / name).write_text(textwrap.fill(" ".join(sorted(words)), 100) + "\n")
+
+
 def main() -> None:
     elsewhere: Counter[str] = Counter()
     for language in set(wordfreq.available_languages("small")) - {"en"}:
         elsewhere |= shares(language)
-    words = [
-        word
-        for word, share in shares("en").items()
-        if word.isalpha() and share >= max(LEAST_SHARE, LEAST_LEAD * elsewhere[word])
-    ]
-    LIST.write_text(textwrap.fill(" ".join(sorted(words)), 100) + "\n")
+    english = shares("en")
+    write("english-only-words.txt", leading(english, elsewhere, ENGLISH_SHARE, ENGLISH_LEAD))
+    foreign = leading(elsewhere, english, FOREIGN_SHARE, FOREIGN_LEAD)
+    foreign = {word for word in foreign if len(word) > 2}  # Shorter ones are abbreviations too.
+    write("foreign-words.txt", foreign | {*WELSH.split(), *GAELIC.split()})
 
 
 if __name__ == "__main__":

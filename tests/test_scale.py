@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import counts, records, small_batches, values
+from pyarrow import feather
 
 import tweetetl
 from tweetetl.formats.writers import files
@@ -95,15 +97,21 @@ def test_plain_english_needs_no_detector(monkeypatch):
     assert values(tweetetl.filter(frame, region="any"), "lang") == ["en", "en"]
 
 
-def test_a_few_english_words_do_not_settle_another_alphabet():
-    texts = ["วันนี้อากาศดีมากเลยอยากไปเที่ยวทะเลกับเพื่อนๆ have a nice day", "the rain has stopped at last"]
-    kept = tweetetl.filter(pd.DataFrame({"text": texts}), region="any", lang="th")
-    assert values(kept, "text") == texts[:1]
+def test_a_few_english_words_do_not_settle_another_language():
+    texts = [
+        "Dw i wedi bod yn gwylio The Great British Bake Off with my mam heno, roedd e'n wych",
+        "Сегодня смотрел фильм The Good the Bad and the Ugly",
+        "Ich habe gestern The Lord of the Rings gesehen und es war toll",
+        "วันนี้อากาศดีมากเลยอยากไปเที่ยวทะเลกับเพื่อนๆ have a nice day",
+        "the rain has stopped at last",
+    ]
+    kept = tweetetl.filter(pd.DataFrame({"text": texts}), region="any", lang="cy,ru,de,th")
+    assert values(kept, "text") == texts[:-1]
 
 
 ALIKE = [
     HEADER + '1,ann,"two\nlines",53.8,-1.5\n2,bob,rain,53.8,-1.5\n',
-    HEADER + "3,cat,fine,53.8,-1.5\n\n4,too short\n5,dan,no last newline,53.8,-1.5",
+    HEADER + "3,cat,fine,,\n" * 11 + "\n4,too short\n5,dan,no last newline,53.8,-1.5",
     "\ufeff" + HEADER + "6,eve,café,53.8,-1.5\n",
     HEADER + "2,bob,rain,53.8,-1.5\n2,bob,rain,53.8,-1.5\n7,fay,sun,53.8,-1.5\n",
 ]
@@ -115,6 +123,8 @@ ODD = {
     "open quote": HEADER + '8,gus,mist,53.8,-1.5\n9,hal,"open,53.8,-1.5\n',
     "total": HEADER + "8,gus,mist,53.8,-1.5\nTotal,,,,\n",
     "no rows": HEADER,
+    "spare separators": HEADER + "8,gus,mist,53.8,-1.5\n" + "9,hal,fog,53.8,-1.5,\n" * 3,
+    "blank": HEADER + "8,gus,mist,53.8,-1.5\n,\v,\n",
 }
 
 
@@ -132,7 +142,7 @@ def test_files_with_one_header_read_as_each_does_alone(save, tmp_path, odd):
     alone[-1] = alone[-1][0][2:], [(str(paths[-1]), n, "duplicate_tweet", None) for n in (2, 3)]
     assert rows == [row for found, _ in alone for row in found]
     assert rejects == [one for _, found in alone for one in found]
-    assert (str(paths[1]), 4, "malformed", "4,too short") in rejects
+    assert (str(paths[1]), 14, "malformed", "4,too short") in rejects
 
 
 def test_a_file_of_bad_lines_is_refused_early_unless_they_are_wanted(save, monkeypatch):
@@ -153,3 +163,32 @@ def test_long_texts_make_smaller_row_groups_whatever_the_batches(save, tmp_path,
             tweetetl.write(path, tmp_path / "out.parquet")
         groups = pq.read_metadata(tmp_path / "out.parquet").to_dict()["row_groups"]
         assert [group["num_rows"] for group in groups] == [10, 10, 10, 10, 5]
+
+
+def test_a_bad_start_is_no_cause_to_refuse_a_file_that_is_nearly_all_good(save, monkeypatch):
+    monkeypatch.setattr(ledger, "MAX_BAD_ROWS", 100)
+    good = "1,ann,rain,53.8,-1.5\n"
+    path = save(HEADER + good * 30 + "2,oops\n" * 400 + good * 10_000, "posts.csv")
+    with small_batches(2000):
+        assert counts(tweetetl.ingest(path))["dropped"] == {"malformed": 400}
+
+
+def test_row_groups_may_each_have_their_own_categories(tmp_path):
+    users = [f"user {number}" for number in range(200)]
+    frames = [
+        pd.DataFrame({"text": [user + " x" * 50 for user in some], "user": pd.Categorical(some)})
+        for some in (users[:100], users[100:])
+    ]
+    tables = [pa.Table.from_pandas(frame) for frame in frames]
+    with pq.ParquetWriter(tmp_path / "in.parquet", tables[0].schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+    assert values(tweetetl.ingest(tmp_path / "in.parquet"), "user") == users
+
+
+def test_views_of_strings_inside_a_struct_are_read(tmp_path):
+    extra = pa.array([{"a": "x"}, {"a": "y"}], pa.struct({"a": pa.string_view()}))
+    table = pa.table({"text": ["rain", "sun"], "lang": ["en", "es"], "extra": extra})
+    feather.write_feather(table, tmp_path / "in.arrow")
+    kept = tweetetl.clean(tmp_path / "in.arrow", keep=["extra"])
+    assert values(kept, "extra") == [{"a": "x"}]

@@ -170,12 +170,16 @@ class Ledger:
             )
 
     def refuse_hopeless(self, inputs: Sequence[Input]) -> None:
-        """Raise if a great many rows so far were bad, and most of them. The rest would be slow."""
-        bad = sum(self.dropped[reason] for reason in BAD)
-        if bad >= MAX_BAD_ROWS and bad > self.kept + self.dropped.total() - bad:
+        """Raise if a great many rows are bad: too many, even if the unread ones are all good."""
+        if (bad := sum(self.dropped[reason] for reason in BAD)) < MAX_BAD_ROWS:
+            return
+        sizes = [one.source.size + 1 for one in inputs]
+        done = np.average([one.source.done for one in inputs], weights=sizes)
+        # How many rows there are in all is only an estimate, so allow for twice as many.
+        if bad * done >= 2 * _MOST_BAD_SHARE * (self.kept + self.dropped.total()):
             one = inputs[max(self.first_bad, key=lambda number: self.tallies["bad", number])]
             raise TweetetlError(
-                f"{one.source.name}: {bad:,} rows are bad so far, which is most, the first at "
+                f"{one.source.name}: {bad:,} rows are bad so far, the first at "
                 f"{self.describe_bad(one)} To go on without them, add --allow-bad-rows."
             )
 

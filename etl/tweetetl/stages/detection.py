@@ -19,8 +19,9 @@ from ..records import STRING
 from .text import clean_texts, prose
 
 _EVERYDAY, _ONLY_ENGLISH = "english-words.txt", "english-only-words.txt"
-# A text is plainly English if so many of its words are in those lists, and that share of it.
-_PLAIN_WORDS, _PLAIN_SHARE = 3, 0.25
+_FOREIGN = "foreign-words.txt"
+# A plainly English text has no foreign word, and so many English ones, making up that share of it.
+_PLAIN_WORDS, _PLAIN_SHARE = 3, 0.15
 _WIDTH, _LEAST_CHANCE = 6, 0.005
 _ENOUGH_BYTES = 13
 # The log odds of English rise by this weight times the share of everyday words above the least.
@@ -54,12 +55,15 @@ def _count(words: pa.Array, listed: pa.Array) -> tuple[Floats, Floats]:
 
 
 def _is_plainly_english(texts: pa.Array, cleaned: pa.Array) -> Flags:
-    count, letters = _count(pc.ascii_split_whitespace(cleaned), _listed(_EVERYDAY, _ONLY_ENGLISH))
+    words = pc.ascii_split_whitespace(cleaned)
+    count, letters = _count(words, _listed(_EVERYDAY, _ONLY_ENGLISH))
     # Other alphabets weigh more, as a word of theirs may be transliterated to an English one.
     beyond_ascii = lengths(texts) - pc.utf8_length(texts.fill_null("")).to_numpy()
     size = lengths(cleaned) + beyond_ascii
     is_plain: Flags = (count >= _PLAIN_WORDS) & (letters >= _PLAIN_SHARE * size)
-    return is_plain & (lengths(cleaned) >= _ENOUGH_BYTES)
+    return (
+        is_plain & (_count(words, _listed(_FOREIGN))[0] == 0) & (lengths(cleaned) >= _ENOUGH_BYTES)
+    )
 
 
 def guess(texts: pa.Array, cleaned: pa.Array | None = None) -> pa.StructArray:
@@ -75,6 +79,8 @@ def guess(texts: pa.Array, cleaned: pa.Array | None = None) -> pa.StructArray:
     lines = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lowered)), " ")
     coded = pc.if_else(lengths(lines) < _ENOUGH_BYTES, None, lines).dictionary_encode()
     languages, chances = _guesses(coded.dictionary)
+    languages += ["en"] * _WIDTH  # One more guess, for all the plainly English texts.
+    chances = np.vstack([chances, np.eye(1, _WIDTH)])
     columns = {
         "languages": pa.FixedSizeListArray.from_arrays(pa.array(languages, STRING), _WIDTH),
         "chances": pa.FixedSizeListArray.from_arrays(chances.astype(np.float32).ravel(), _WIDTH),
@@ -85,12 +91,9 @@ def guess(texts: pa.Array, cleaned: pa.Array | None = None) -> pa.StructArray:
 
 
 def _guesses(lines: pa.Array) -> tuple[list[str], Floats]:
-    """`_WIDTH` languages and chances for each line, and then for one that is surely English.
-
-    English has the first place, whether or not fastText names it.
-    """
-    languages, chances = ["en"] * ((len(lines) + 1) * _WIDTH), [0.0] * ((len(lines) + 1) * _WIDTH)
-    for start, line in zip(range(0, len(chances), _WIDTH), lines.to_pylist(), strict=False):
+    """`_WIDTH` languages and chances for each line. English is first, even if it is unlikely."""
+    languages, chances = ["en"] * (len(lines) * _WIDTH), [0.0] * (len(lines) * _WIDTH)
+    for start, line in zip(range(0, len(chances), _WIDTH), lines.to_pylist(), strict=True):
         guesses = zip(*_detector().predict(line, _WIDTH - 1, _LEAST_CHANCE), strict=True)
         for at, (label, chance) in enumerate(guesses, start + 1):
             if label == "__label__en":
@@ -101,6 +104,5 @@ def _guesses(lines: pa.Array) -> tuple[list[str], Floats]:
     words = pc.ascii_split_whitespace(clean_texts(lines).text)
     share = _count(words, _listed(_EVERYDAY))[0] / (pc.list_value_length(words).to_numpy() + 1)
     odds = np.reshape(chances, (-1, _WIDTH))
-    odds[:, 0] = odds[:, 0].clip(_LEAST_CHANCE)
-    odds[:-1, 0] *= np.exp(_WORD_WEIGHT * (share - _LEAST_SHARE))
+    odds[:, 0] = odds[:, 0].clip(_LEAST_CHANCE) * np.exp(_WORD_WEIGHT * (share - _LEAST_SHARE))
     return languages, odds / odds.sum(axis=1, keepdims=True)

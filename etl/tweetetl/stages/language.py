@@ -73,7 +73,8 @@ class Languages(Survey):
         if not (self.wanted and batch.rows["lang"].null_count):
             return batch
         untagged = flags(batch.rows["lang"].is_null())
-        guesses = guess(batch.rows["text"].filter(untagged), cleaned and cleaned.filter(untagged))
+        cleaned = None if cleaned is None else cleaned.filter(untagged)
+        guesses = guess(batch.rows["text"].filter(untagged), cleaned)
         spread = pa.array(np.cumsum(untagged) - 1, mask=~untagged)
         return batch.assign(**{_GUESSES: guesses.take(spread)})
 

@@ -161,7 +161,8 @@ class QuotaCounter:
             self._add(np.concatenate(self._from_input))
             self._input, self._from_input = inputs[-1], []
             times[~goes_on] = self._times_seen(keys[~goes_on])
-            times += _repeats(keys) - _repeats(combine(keys, inputs.view(np.uint64)) * (keys != 0))
+            keys_by_input = np.where(keys == 0, keys, combine(keys, inputs.view(np.uint64)))
+            times += _repeats(keys) - _repeats(keys_by_input)  # In this batch's earlier inputs.
             self._add(keys[inputs != self._input])
         self._from_input.append(keys[inputs == self._input])
         return times >= self._quota.limit

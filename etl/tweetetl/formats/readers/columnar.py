@@ -18,6 +18,7 @@ from ..provenance import KEY, unpack
 from ..sources.source import PIPE, Source, codec_of
 from . import parquet_sizes, unpacking
 from .arrow_sizes import check_messages
+from .arrow_types import general_type, generalised
 from .table import SAMPLE_ROWS, Piece, Table, Work
 
 BATCH_ROWS = 16384
@@ -36,15 +37,14 @@ class _Typed(Table):
         self._geometries = _geometries(metadata or schema.metadata or {}, self.source.name)
         fields = (f for f in schema if not f.name.startswith("__index_level_"))
         self.types = {
-            f.name: STRING if f.name in self._geometries else _general_type(f.type) for f in fields
+            f.name: STRING if f.name in self._geometries else general_type(f.type) for f in fields
         }
         self.names = list(self.types)
 
     def _piece(self, rows: pa.RecordBatch) -> Piece:
         for name in self._geometries & set(rows.schema.names):
             rows = rows.set_column(rows.schema.names.index(name), name, _wkt(rows[name]))
-        schema = pa.schema(f.with_type(_general_type(f.type)) for f in rows.schema)
-        return Piece.of(rows if schema == rows.schema else rows.cast(schema))
+        return Piece.of(generalised(rows))
 
 
 def _geometries(metadata: Mapping[bytes, bytes], source: str) -> set[str]:
@@ -70,16 +70,6 @@ def _wkt(column: pa.Array) -> pa.Array:
     stored = column.storage if isinstance(column, pa.ExtensionArray) else column
     shapes = shapely.from_wkb(stored.to_numpy(zero_copy_only=False), on_invalid="ignore")
     return pa.array(shapely.to_wkt(shapes, rounding_precision=-1), STRING)
-
-
-def _general_type(kind: pa.DataType) -> pa.DataType:
-    """Return the type to read a column as: one that every Arrow kernel takes, in any batch."""
-    if pa.types.is_dictionary(kind):  # A narrow index would not hold all the batches' categories.
-        return pa.dictionary(pa.int32(), _general_type(kind.value_type), kind.ordered)
-    if pa.types.is_large_list(kind):
-        return pa.large_list(_general_type(kind.value_type))
-    views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
-    return views.get(kind, kind)
 
 
 @contextmanager

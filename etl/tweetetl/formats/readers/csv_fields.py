@@ -49,16 +49,21 @@ def split(block: Bytes, dialect: Dialect, names: Sequence[str]) -> Piece | None:
         starts, stops, lines, heights, firsts = (
             one[~bad] for one in (starts, stops, lines, heights, firsts)
         )
-    # Rows that two stray quotes have joined leave a row's worth of separators for each line break.
+    joined = _joined_rows(block, starts, stops, heights, dialect)
+    fields = Fields(names, block, field_ends, firsts, starts, stops)
+    return Piece(fields, lines, len(breaks), rejects, rows_in_cells=lines[joined].tolist())
+
+
+def _joined_rows(
+    block: Bytes, starts: Ints, stops: Ints, heights: Ints, dialect: Dialect
+) -> list[int]:
+    """Which records, each of so many lines, look like rows that two stray quotes have joined."""
     tall = np.flatnonzero(heights > 2)
     data, bounds = bytes_of(cut(block, starts[tall], stops[tall]))
-    counts = np.diff(
-        bitmaps.RankIndex(*bitmaps.find(data, *dialect.separator)).before(bounds.astype(np.int64))
-    )
+    separators = bitmaps.RankIndex(*bitmaps.find(data, *dialect.separator))
+    counts = np.diff(separators.before(bounds.astype(np.int64)))
     likely = tall[counts == heights[tall] * (dialect.width - 1)].tolist()
-    suspects = [row for row in likely if _is_rows(block[starts[row] : stops[row]], dialect)]
-    fields = Fields(names, block, field_ends, firsts, starts, stops)
-    return Piece(fields, lines, len(breaks), rejects, rows_in_cells=lines[suspects].tolist())
+    return [row for row in likely if _is_rows(block[starts[row] : stops[row]], dialect)]
 
 
 def _is_rows(record: Bytes, dialect: Dialect) -> bool:
@@ -121,7 +126,7 @@ def _blank(block: Bytes, starts: Ints, stops: Ints, dialect: Dialect) -> Flags:
 
 
 def _are_empty_cells(records: pa.Array, dialect: Dialect) -> Flags:
-    cell, separator = r'\s*(""\s*)?', rf"\x{ord(dialect.separator):02x}"
+    cell, separator = r'[\s\v]*(""[\s\v]*)?', rf"\x{ord(dialect.separator):02x}"
     return flags(pc.match_substring_regex(records, f"^{cell}({separator}{cell})*$"))
 
 

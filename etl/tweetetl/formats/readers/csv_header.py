@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from ...errors import TweetetlError
@@ -14,7 +15,7 @@ from .header import CERTAIN, distinct, given_names, header_row, is_units
 from .table import Hints
 
 _TITLE_LINES, _SAMPLE_LINES = 50, 20
-_ROW_BYTES = 4096
+_SAMPLE_BYTES = 1 << 14
 _SEPARATORS = ",;\t|"
 
 
@@ -35,12 +36,17 @@ class Header(NamedTuple):
 
     def of_another(self, head: bytes) -> "Header | None":
         """The header of another file, given its start, if it is plainly the same as this."""
-        if not (self.top and head.startswith(self.top)) or (b"\\" in head and rb"\"" in head):
+        has_escapes = b"\\" in head and rb"\"" in head  # One byte is far quicker to look for.
+        if has_escapes or not (self.top and head.startswith(self.top)):
             return None
-        text = head[self.size : self.size + _ROW_BYTES].decode(errors="replace").replace("\r", "")
-        first = next(csv.reader(io.StringIO(text), delimiter=self.dialect.separator.decode()), [])
-        is_row = len(first) == len(self.names) and not is_units(first, self.sample)
-        return self._replace(sample=[first]) if is_row else None
+        text = head[self.size : self.size + _SAMPLE_BYTES].decode(errors="replace")
+        lines = io.StringIO(text.replace("\r", ""))
+        rows = filter(any, csv.reader(lines, delimiter=self.dialect.separator.decode()))
+        sample = list(islice(rows, _SAMPLE_LINES // 2 + 1))  # Most of a sample settles its width.
+        is_alike = set(map(len, sample)) == {len(self.names)}
+        if not is_alike or is_units(sample[0], sample[1:]):
+            return None
+        return self._replace(sample=sample)
 
     @property
     def fits(self) -> bool:
@@ -73,7 +79,7 @@ def find_header(head: bytes, hints: Hints, source: str) -> Header:
     # In a tab-separated file, it takes the rows to tell what a quote means.
     is_plain = dialect.is_standard and dialect.separator != b"\t" and dialect.newline == b"\n"
     is_settled = is_plain and best.score >= CERTAIN and best.fits
-    return best._replace(dialect=dialect, top=head[: best.size * is_settled])
+    return best._replace(dialect=dialect, top=head[: best.size] if is_settled else b"")
 
 
 def _character(given: str, flag: str) -> str:

@@ -41,7 +41,7 @@ def line_runs(block: Bytes, newline: bytes) -> Iterator[Run]:
 
 
 def stripped(lines: pa.Array) -> pa.Array:
-    """Bytes, which need not be UTF-8, without the white space at their ends."""
+    """Bytes, which need not be UTF-8, without the white space after them."""
     return pc.ascii_rtrim_whitespace(lines.view(STRING)).view(pa.binary())
 
 

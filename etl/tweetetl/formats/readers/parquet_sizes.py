@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ..sources.source import Source
 from . import unpacking
+from .arrow_types import generalised
 from .unpacking import (
     VALUE_BYTES,
     bounded,
@@ -112,7 +113,7 @@ def _joined(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
     """Join batches that were read a few rows at a time, as their rows are seldom that wide."""
     held: list[pa.RecordBatch] = []
     rows = used = 0
-    for batch in batches:
+    for batch in map(generalised, batches):
         if held and (rows + len(batch) > size or used > unpacking.BATCH_BYTES):
             yield pa.concat_batches(held)
             held, rows, used = [], 0, 0

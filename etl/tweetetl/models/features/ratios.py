@@ -121,6 +121,14 @@ class OneVsRest:
             cities, weights, own.indices, ratio, frequency, rows, inside, texts_in_row, left, right
         )
 
+    def _blocks(self) -> list[Ints]:
+        """The cities in groups to solve together, the most laborious first."""
+        uses = self._counts.sign() @ self._frequency
+        order = np.argsort(-uses, kind="stable")
+        by_uses = np.cumsum(uses[order], dtype=float) // _USES_AT_ONCE
+        by_cells = np.arange(len(order)) * max(self._texts.shape) // _CELLS_AT_ONCE
+        return np.split(order, np.flatnonzero(np.diff(by_uses) + np.diff(by_cells)) + 1)
+
     def fit(self, solve: Callable[[Block], Solution]) -> Arrays:
         """Solve every block, and return the arrays of a linear model, less its tiny weights."""
 
@@ -131,19 +139,17 @@ class OneVsRest:
             city = block.weights.spread(cities.astype(np.uint16))
             return block.feature[kept], city[kept], weights[kept], bias * boost
 
-        uses = self._counts.sign() @ self._frequency
-        by_size, parts = np.argsort(-uses, kind="stable"), []
-        shares = np.cumsum(uses[by_size], dtype=float) // _USES_AT_ONCE
-        shares += np.arange(len(shares)) * max(self._texts.shape) // _CELLS_AT_ONCE
-        blocks = np.split(by_size, np.flatnonzero(np.diff(shares)) + 1)
+        blocks, parts = self._blocks(), []
         with Pool(_MOST_THREADS) as pool, progress("Training", len(blocks)) as show:
             for part in pool.map(solved, blocks):
                 parts.append(part)
-                show(parts.__len__)
+                show(lambda: len(parts))
         feature, city, weight, bias = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(feature, kind="stable")
         keys = self.keys[feature[order]]
-        return linear.pack(keys, city[order], weight[order]) | {"bias": bias[np.argsort(by_size)]}
+        return linear.pack(keys, city[order], weight[order]) | {
+            "bias": bias[np.argsort(np.concatenate(blocks))]
+        }
 
 
 def _apart(
