@@ -1,4 +1,4 @@
-"""Hold batches for a second pass: the first few in memory, and the rest in a scratch file."""
+"""Hold batches for a second pass: in memory if they are few, or else in a scratch file."""
 
 import os
 from collections import deque
@@ -21,13 +21,14 @@ class Spool:
 
     def add(self, rows: pa.RecordBatch) -> None:
         self._bytes += rows.get_total_buffer_size()
+        self._held.append(rows)
         if self._scratch is None or self._bytes <= _MEMORY_BYTES:
-            self._held.append(rows)
             return
         if self._file is None:
             self._file = pa.OSFile(os.fsencode(self._scratch), "wb")
             self._stream = pa.ipc.new_stream(self._file, rows.schema)
-        self._stream.write_batch(rows)
+        while self._held:
+            self._stream.write_batch(self._held.popleft())
 
     def close(self) -> None:
         if self._file is not None:
