@@ -46,7 +46,7 @@ class Header(NamedTuple):
         is_alike = set(map(len, sample)) == {len(self.names)}
         if not is_alike or is_units(sample[0], sample[1:]):
             return None
-        return self._replace(sample=sample)
+        return self._replace(sample=sample[:1])  # It is held until the job ends, for every file.
 
     @property
     def fits(self) -> bool:
