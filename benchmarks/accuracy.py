@@ -159,5 +159,5 @@ def language() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tweetetl.TweetetlWarning)
-    for suite in sys.argv[1:] or ["us12", "cities", "coordinates", "votes", "language", "cnn"]:
+    for suite in sys.argv[1:] or ["us12", "cities", "coordinates", "votes", "language"]:
         globals()[suite]()
