@@ -170,7 +170,7 @@ class Ledger:
             )
 
     def refuse_hopeless(self, inputs: Sequence[Input]) -> None:
-        """Raise if a great many rows are bad: too many, even if the unread ones are all good."""
+        """Raise if a great many rows are bad, and likely too many for the whole input."""
         if (bad := sum(self.dropped[reason] for reason in BAD)) < MAX_BAD_ROWS:
             return
         sizes = [one.source.size + 1 for one in inputs]

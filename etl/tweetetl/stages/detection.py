@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Flags, Floats, flags, lengths
+from ..arrays import Flags, Floats, Ints, flags, lengths
 from ..records import STRING
 from .text import clean_texts, prose
 
@@ -44,26 +44,27 @@ def _listed(*names: str) -> pa.Array:
     return pa.array(" ".join(lists).split())
 
 
-def _count(words: pa.Array, listed: pa.Array) -> tuple[Floats, Floats]:
-    """For each list of words, how many are `listed`, and how many letters those have."""
-    every, bounds = words.flatten(), words.offsets.to_numpy()
-    is_listed = flags(pc.is_in(every, value_set=listed))
-    count, letters = (
-        np.append(0, np.cumsum(one)) for one in (is_listed, is_listed * lengths(every))
-    )
-    return np.diff(count[bounds]), np.diff(letters[bounds])
+def _among(words: pa.Array, *names: str) -> Flags:
+    """For lists of words, end to end: which are in the named files."""
+    return flags(pc.is_in(words.flatten(), value_set=_listed(*names)))
+
+
+def _per_text(words: pa.Array, values: Flags | Ints) -> Ints:
+    """For each list of words, the total of its words' values."""
+    return np.diff(np.append(0, np.cumsum(values))[words.offsets.to_numpy()])
 
 
 def _is_plainly_english(texts: pa.Array, cleaned: pa.Array) -> Flags:
     words = pc.ascii_split_whitespace(cleaned)
-    count, letters = _count(words, _listed(_EVERYDAY, _ONLY_ENGLISH))
+    is_english = _among(words, _EVERYDAY, _ONLY_ENGLISH)
+    count = _per_text(words, is_english)
+    letters = _per_text(words, is_english * lengths(words.flatten()))
+    foreign = _per_text(words, _among(words, _FOREIGN))
     # Other alphabets weigh more, as a word of theirs may be transliterated to an English one.
     beyond_ascii = lengths(texts) - pc.utf8_length(texts.fill_null("")).to_numpy()
     size = lengths(cleaned) + beyond_ascii
     is_plain: Flags = (count >= _PLAIN_WORDS) & (letters >= _PLAIN_SHARE * size)
-    return (
-        is_plain & (_count(words, _listed(_FOREIGN))[0] == 0) & (lengths(cleaned) >= _ENOUGH_BYTES)
-    )
+    return is_plain & (foreign == 0) & (lengths(cleaned) >= _ENOUGH_BYTES)
 
 
 def guess(texts: pa.Array, cleaned: pa.Array | None = None) -> pa.StructArray:
@@ -102,7 +103,8 @@ def _guesses(lines: pa.Array) -> tuple[list[str], Floats]:
                 languages[at], chances[at] = label.removeprefix("__label__"), chance
 
     words = pc.ascii_split_whitespace(clean_texts(lines).text)
-    share = _count(words, _listed(_EVERYDAY))[0] / (pc.list_value_length(words).to_numpy() + 1)
+    everyday = _per_text(words, _among(words, _EVERYDAY))
+    share = everyday / (pc.list_value_length(words).to_numpy() + 1)
     odds = np.reshape(chances, (-1, _WIDTH))
     odds[:, 0] = odds[:, 0].clip(_LEAST_CHANCE) * np.exp(_WORD_WEIGHT * (share - _LEAST_SHARE))
     return languages, odds / odds.sum(axis=1, keepdims=True)

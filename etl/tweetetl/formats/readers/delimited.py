@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from ...arrays import Bytes, Ints
+from ...arrays import Bytes
 from ...errors import TweetetlError
 from ..sources.blocks import Block, record_blocks
 from ..sources.decoding import HEAD_BYTES, encoding_of, head_of, is_utf8, utf8_blocks
@@ -92,13 +92,7 @@ class Delimited(Table):
         counts = [np.count_nonzero(block == ord(self._dialect.newline)) for block in blocks]
         lasts = np.cumsum(counts)
         shifts = np.add(origins, [one.above for one in parts]) - (lasts - counts)
-
-        def moved(lines: Ints) -> Ints:
-            return lines + shifts[np.searchsorted(lasts, lines)]
-
-        suspects = moved(np.array(piece.rows_in_cells, np.int64)).tolist()
-        rejects = [one._replace(lines=moved(one.lines)) for one in piece.rejects]
-        return replace(piece, lines=moved(piece.lines), rejects=rejects, rows_in_cells=suspects)
+        return piece.renumbered(lambda lines: lines + shifts[np.searchsorted(lasts, lines)])
 
     def _first_rows(self) -> Piece | None:
         head, is_all = head_of(self.source, self.encoding)

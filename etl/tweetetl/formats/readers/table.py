@@ -87,9 +87,13 @@ class Piece:
 
     def moved(self, lines: int) -> "Piece":
         """Return the piece with every line number raised by `lines`."""
-        rejects = [one._replace(lines=one.lines + lines) for one in self.rejects]
-        suspects = [line + lines for line in self.rows_in_cells]
-        return Piece(self.column, self.lines + lines, self.extent, rejects, rows_in_cells=suspects)
+        return self.renumbered(lambda numbers: numbers + lines)
+
+    def renumbered(self, change: Callable[[Ints], Ints]) -> "Piece":
+        """Return the piece with all its line numbers put through `change`."""
+        rejects = [one._replace(lines=change(one.lines)) for one in self.rejects]
+        suspects = change(np.array(self.rows_in_cells, np.int64)).tolist()
+        return Piece(self.column, change(self.lines), self.extent, rejects, rows_in_cells=suspects)
 
     def without(self, rows: Ints, reasons: Sequence[str] = ()) -> "Piece":
         """Return the piece without some rows. If their reasons are given, they become rejects."""
